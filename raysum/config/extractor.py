@@ -1,0 +1,22 @@
+"""The `model` block of an extractor's config. The defaults are the paper's."""
+
+from typing import Literal
+
+from pydantic import Field, NonNegativeInt, PositiveInt
+
+from raysum.config.base import Settings
+
+
+class ExtractorConfig(Settings):
+    task: Literal["extract"] = "extract"
+    encoder: str = "google-bert/bert-base-uncased"
+    window: int = Field(512, ge=8)
+    pooling: Literal["cls", "mean"] = "cls"
+    layers: NonNegativeInt = 2
+    heads: PositiveInt = 8
+    feed_forward: PositiveInt = 2048
+    dropout: float = Field(0.1, ge=0, lt=1)
+    alpha: float = Field(0.5, ge=0, le=1)
+    block_trigrams: bool = False
+    min_sentence_words: PositiveInt = 6
+    max_sentence_words: PositiveInt = 99

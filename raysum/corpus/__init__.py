@@ -1,0 +1,1 @@
+"""The stored corpus: Parquet shards and a manifest. No torch."""

@@ -1,0 +1,31 @@
+"""Errors whose message is written for the user, and is printed without a traceback."""
+
+
+class RaysumError(Exception):
+    """Something that the user can put right. The message names the thing and the cause."""
+
+    exit_code = 1
+
+
+class UsageError(RaysumError):
+    """A wrong call or config."""
+
+    exit_code = 2
+
+
+class InputError(RaysumError):
+    """An input that can't be read as a paper."""
+
+    def __init__(self, source: str, cause: str) -> None:
+        super().__init__(source, cause)
+        self.source = source
+        self.cause = cause
+
+    def __str__(self) -> str:
+        return f"{self.source}: {self.cause}"
+
+
+def first_line(error: BaseException) -> str:
+    """A library's error, cut down to what fits in one of our messages."""
+    lines = str(error).strip().splitlines()
+    return lines[0] if lines else type(error).__name__

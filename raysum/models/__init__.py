@@ -1,0 +1,1 @@
+"""Neural networks and search. They know tensors, not papers."""

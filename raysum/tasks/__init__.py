@@ -1,0 +1,1 @@
+"""Papers to tensors, and tensors to summaries."""

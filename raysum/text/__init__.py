@@ -1,0 +1,1 @@
+"""Everything that works on text alone. No torch."""
