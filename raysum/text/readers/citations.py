@@ -1,0 +1,122 @@
+"""Removing citation markers from a paragraph, with the punctuation that held them.
+
+A reader wraps each citation with `mark`; `remove_citations` then decides from the words around it whether the sentence
+needs it. The marks are control characters, which XML text can't contain.
+"""
+
+import re
+
+_NUMBER, _NAMED, _END, _GAP = "\x01", "\x02", "\x03", "\x04"
+
+RAISED = _GAP
+"""Stands for a superscript citation, which is never part of the sentence."""
+
+_DASHES = r"\-‐‑‒–—−"
+_YEAR = r"(?:1[6-9]|20)\d\d[a-z]?"
+_NUMBERED = re.compile(rf"(?!{_YEAR}\b)[A-Z]?\d{{1,4}}[a-z]?(?:[\s,;{_DASHES}]+[A-Z]?\d{{1,4}}[a-z]?)*[.,;•*]*")
+_ONE = rf"[{_NUMBER}{_NAMED}][^{_END}]*{_END}"
+_CITATION = re.compile(_ONE)
+_BRACKETS = re.compile(rf"[(\[]([^()\[\]{_NUMBER}{_NAMED}{_GAP}]*+[{_NUMBER}{_NAMED}{_GAP}][^()\[\]]*+)[)\]]")
+_CLAUSE = re.compile(rf"(?:{_ONE}|[^;])+")
+_YEARS = re.compile(rf"(?:{_NAMED}(?:{_YEAR}|[a-z]){_END}|[\s,;]|pp?\. ?[\d{_DASHES}]+)+")
+_PARTICLE = r"(?:van|von|der?|den|del|da|di|dos|la|le|of|for|and|y|&|et|al\.?)"
+_AUTHORS = re.compile(rf"(?<!\S)(?:(?:[A-ZÀ-ÞĀ-ž][\w'’.‐-]*|{_PARTICLE}),? ?){{1,12}}?(?={_NAMED}{_YEAR}{_END})")
+_FILLER = re.compile(
+    rf"(?:[\s,;:.&{_DASHES}{_GAP}]|\b(?:e\.? ?g|i\.? ?e|cf|see|also|but|and|for|an?|in|by|as|recent|reviews?|reviewed"
+    rf"|examples?|instance|details|refs?|references?|therein|pp?\.? ?\d+|{_YEAR})\b)*+",
+    re.IGNORECASE,
+)
+_NUMBERS_ONLY = re.compile(rf"[\s\d,;{_DASHES}]*")
+_TRAILING = re.compile(rf", ?{_ONE}(?:[ ,]*{_ONE})*+ ?$")
+_NEEDS_OBJECT = re.compile(r"(?<![\w-])(?:[Ii]n|by|from|of|[Ss]ee|[Rr]efs?\.?|[Rr]eferences?|[Aa]ccording to) ?$")
+_AUTHOR_BEFORE = re.compile(r"(?:\b[A-ZÀ-ÞĀ-ž][\w'’-]*|\bal\.?,?|colleagues|workers|['’]s?) ?$")
+_BARE_RUN = re.compile(rf"{_NUMBER}[^{_END}]*{_END}(?:[ ,;{_DASHES}]*{_NUMBER}[^{_END}]*{_END})*+")
+_GAPS = re.compile(rf"{_GAP}(?:(?:[ ,;{_DASHES}]*| and ){_GAP})*+")
+_MARKS = re.compile(f"[{_NUMBER}{_NAMED}{_END}]")
+
+
+def mark(text: str) -> str:
+    """A citation's text, wrapped for `remove_citations`."""
+    if text.isdigit() and len(text) < 4:
+        return f"{_NUMBER}{text}{_END}"
+    inner = " ".join(text.split())
+    before, after = " " * text[:1].isspace(), " " * text[-1:].isspace()
+    if inner.startswith(("(", "[")):
+        before, inner = before + inner[0], inner[1:].lstrip()
+    if inner.endswith((")", "]")) and not ("(" in inner or "[" in inner):
+        inner, after = inner[:-1].rstrip(), inner[-1] + after
+    if not inner:
+        return before + _GAP + after
+    # "Smith (2010)" is written to be read, unless its own brackets say otherwise.
+    if "(" in inner or "[" in inner:
+        return text
+    return f"{before}{_NUMBER if _NUMBERED.fullmatch(inner) else _NAMED}{inner}{_END}{after}"
+
+
+def remove_citations(text: str) -> str:
+    """`text` has single spaces, and so has the result."""
+    if _END not in text and _GAP not in text:
+        return text
+    # Twice, for brackets within brackets: "(see [3])".
+    text = _BRACKETS.sub(_bracketed, text)
+    if _END in text or "(" in text or "[" in text:
+        text = _BRACKETS.sub(_bracketed, text)
+    if _END in text:
+        text = _MARKS.sub("", _BARE_RUN.sub(_bare, text))
+    pieces = _GAPS.split(text)
+    joined = [pieces[0]]
+    for piece in pieces[1:]:
+        joined[-1:] = _close_gap(joined[-1], piece)
+    return "".join(joined).strip()
+
+
+def _before(match: re.Match[str]) -> str:
+    return match.string[max(0, match.start() - 40) : match.start()]
+
+
+def _bare(match: re.Match[str]) -> str:
+    before = _before(match)
+    return match[0] if before.endswith(" ") and _NEEDS_OBJECT.search(before[-16:]) else _GAP
+
+
+def _bracketed(match: re.Match[str]) -> str:
+    whole, inner = match[0], match[1]
+    if _NAMED not in inner:
+        rest = _CITATION.sub("", inner)
+        # Unlinked numbers count as citations too: in "[3-5]" often only the first is a link.
+        if _FILLER.fullmatch(rest) or (_NUMBER in inner and _NUMBERS_ONLY.fullmatch(rest)):
+            return _MARKS.sub("", whole) if _NUMBER in inner and _NEEDS_OBJECT.search(_before(match)[-16:]) else _GAP
+    elif _YEARS.fullmatch(inner) and _AUTHOR_BEFORE.search(_before(match)):
+        return _MARKS.sub("", whole)
+    if _END not in inner:
+        return whole
+    kept = []
+    for clause in _CLAUSE.findall(inner):
+        if _END in clause:
+            if _FILLER.fullmatch(_CITATION.sub("", _AUTHORS.sub("", clause))):
+                continue
+            clause = _TRAILING.sub("", clause)
+        kept.append(clause)
+    if rest := ";".join(kept).strip():
+        return whole[0] + rest + whole[-1]
+    return _MARKS.sub("", whole) if _NEEDS_OBJECT.search(_before(match)[-16:]) else _GAP
+
+
+def _close_gap(left: str, right: str) -> tuple[str, ...]:
+    """The text on either side of a removed citation, with its spaces and punctuation put right."""
+    spaced = left.endswith(" ") or right.startswith(" ")
+    left, right = left.rstrip(), right.lstrip()
+    if not left:
+        return (right.lstrip(".,;: "),)
+    if not right:
+        return (left.rstrip(",;") or left,)
+    last, first = left[-1], right[0]
+    if last in "([":
+        return (left + right.lstrip(",;: "),)
+    if first in ".,;:?!)]":
+        if last in ",;:":
+            return (left[:-1] + right,)
+        if last in ".?!" and (first == "." or (first in ",;" and not left.endswith(("al.", "etc.")))):
+            return (left + right[1:],)
+        return (left + right,)
+    return left, (" " if spaced or first.isalnum() or first in "([" else "") + right
