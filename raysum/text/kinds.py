@@ -55,6 +55,7 @@ _ALWAYS_BACK_MATTER = re.compile(
 # Under Methods, these headings can be part of the study's description.
 _TOP_BACK_MATTER = re.compile(
     r"(?:list of )?abbreviations?(?: used)?|(?:sources? of )?(?:funding|financial support)(?: sources?| statement)?"
+    r"|funding (?:and )?(?:support|disclosures?)|contributions of (?:the )?authors|consent to publish"
     r"|grants|(?:financial )?disclosures?(?: statement)?|disclaimer|declarations?(?: of interests?)?|contributors"
     r"|(?:end|foot)notes?|consent for publication|availability of (?:supporting )?data(?: and materials?)?"
     r"|(?:data|code) (?:availability|sharing)(?: statement)?|open access|key ?words"
@@ -126,6 +127,11 @@ def is_administrative(heading: str) -> bool:
 def is_wrapper(heading: str) -> bool:
     """Whether a heading, such as "Main text" or none at all, leaves the kind to the headings below it."""
     return bool(_WRAPPER.fullmatch(_name(heading)))
+
+
+def starts_part(label: str) -> bool:
+    """Whether a label within one part of an abstract begins the next. Under Results, "Primary outcome" doesn't."""
+    return bool(_TIERS[0].search(_name(label))) or is_administrative(label) or is_supplement(label)
 
 
 def is_abstract_label(text: str) -> bool:

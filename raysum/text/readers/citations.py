@@ -20,19 +20,24 @@ _BRACKETS = re.compile(rf"[(\[]([^()\[\]{_NUMBER}{_NAMED}{_GAP}]*+[{_NUMBER}{_NA
 _CLAUSE = re.compile(rf"(?:{_ONE}|[^;])+")
 _YEARS = re.compile(rf"(?:{_NAMED}(?:{_YEAR}|[a-z]){_END}|[\s,;]|pp?\. ?[\d{_DASHES}]+)+")
 _PARTICLE = r"(?:van|von|der?|den|del|da|di|dos|la|le|of|for|and|y|&|et|al\.?)"
-_AUTHORS = re.compile(rf"(?<!\S)(?:(?:[A-ZÀ-ÞĀ-ž][\w'’.‐-]*|{_PARTICLE}),? ?){{1,12}}?(?={_NAMED}{_YEAR}{_END})")
+_AUTHORS = re.compile(rf"(?<!\S)(?:(?:[A-ZÀ-ÞĀ-ž][\w'’.‐-]*+|{_PARTICLE}),? ?){{1,12}}?(?={_NAMED}{_YEAR}{_END})")
 _FILLER = re.compile(
     rf"(?:[\s,;:.&{_DASHES}{_GAP}]|\b(?:e\.? ?g|i\.? ?e|cf|see|also|but|and|for|an?|in|by|as|recent|reviews?|reviewed"
-    rf"|examples?|instance|details|refs?|references?|therein|pp?\.? ?\d+|{_YEAR})\b)*+",
+    rf"|examples?|instance|more|further|details|refs?|references?|therein|pp?\.? ?\d+|{_YEAR})\b)*+",
     re.IGNORECASE,
 )
 _NUMBERS_ONLY = re.compile(rf"[\s\d,;{_DASHES}]*")
 _TRAILING = re.compile(rf", ?{_ONE}(?:[ ,]*{_ONE})*+ ?$")
-_NEEDS_OBJECT = re.compile(r"(?<![\w-])(?:[Ii]n|by|from|of|[Ss]ee|[Rr]efs?\.?|[Rr]eferences?|[Aa]ccording to) ?$")
+_NEEDS_OBJECT = re.compile(
+    r"(?<![\w-])(?:[Ii]n|by|from|of|[Ss]ee(?: also)?|[Rr]efs?\.?|[Rr]eferences?|[Aa]ccording to) ?$"
+)
 _AUTHOR_BEFORE = re.compile(r"(?:\b[A-ZÀ-ÞĀ-ž][\w'’-]*|\bal\.?,?|colleagues|workers|['’]s?) ?$")
 _BARE_RUN = re.compile(rf"{_NUMBER}[^{_END}]*{_END}(?:[ ,;{_DASHES}]*{_NUMBER}[^{_END}]*{_END})*+")
 _GAPS = re.compile(rf"{_GAP}(?:(?:[ ,;{_DASHES}]*| and ){_GAP})*+")
-_MARKS = re.compile(f"[{_NUMBER}{_NAMED}{_END}]")
+# The brackets of a citation that stays are disguised, so that brackets around it are still found: "(see [3])".
+_DISGUISE = str.maketrans("()[]", "\x05\x06\x07\x08", _NUMBER + _NAMED + _END)
+_UNMARK = str.maketrans("\x05\x06\x07\x08", "()[]", _NUMBER + _NAMED + _END)
+_MARKS = re.compile("[\x01-\x03\x05-\x08]")
 
 
 def mark(text: str) -> str:
@@ -57,12 +62,12 @@ def remove_citations(text: str) -> str:
     """`text` has single spaces, and so has the result."""
     if _END not in text and _GAP not in text:
         return text
-    # Twice, for brackets within brackets: "(see [3])".
     text = _BRACKETS.sub(_bracketed, text)
-    if _END in text or "(" in text or "[" in text:
+    # Again, for brackets within brackets: "(see [3])".
+    if "(" in text or "[" in text:
         text = _BRACKETS.sub(_bracketed, text)
     if _END in text:
-        text = _MARKS.sub("", _BARE_RUN.sub(_bare, text))
+        text = _MARKS.sub(lambda found: found[0].translate(_UNMARK), _BARE_RUN.sub(_bare, text))
     pieces = _GAPS.split(text)
     joined = [pieces[0]]
     for piece in pieces[1:]:
@@ -72,6 +77,10 @@ def remove_citations(text: str) -> str:
 
 def _before(match: re.Match[str]) -> str:
     return match.string[max(0, match.start() - 40) : match.start()]
+
+
+def _kept(brackets: str) -> str:
+    return f"{_NAMED}{brackets.translate(_DISGUISE)}{_END}"
 
 
 def _bare(match: re.Match[str]) -> str:
@@ -85,9 +94,9 @@ def _bracketed(match: re.Match[str]) -> str:
         rest = _CITATION.sub("", inner)
         # Unlinked numbers count as citations too: in "[3-5]" often only the first is a link.
         if _FILLER.fullmatch(rest) or (_NUMBER in inner and _NUMBERS_ONLY.fullmatch(rest)):
-            return _MARKS.sub("", whole) if _NUMBER in inner and _NEEDS_OBJECT.search(_before(match)[-16:]) else _GAP
+            return _kept(whole) if _NUMBER in inner and _NEEDS_OBJECT.search(_before(match)[-16:]) else _GAP
     elif _YEARS.fullmatch(inner) and _AUTHOR_BEFORE.search(_before(match)):
-        return _MARKS.sub("", whole)
+        return _kept(whole)
     if _END not in inner:
         return whole
     kept = []
@@ -99,7 +108,7 @@ def _bracketed(match: re.Match[str]) -> str:
         kept.append(clause)
     if rest := ";".join(kept).strip():
         return whole[0] + rest + whole[-1]
-    return _MARKS.sub("", whole) if _NEEDS_OBJECT.search(_before(match)[-16:]) else _GAP
+    return _kept(whole) if _NEEDS_OBJECT.search(_before(match)[-16:]) else _GAP
 
 
 def _close_gap(left: str, right: str) -> tuple[str, ...]:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from raysum.errors import InputError
 from raysum.paper import Paper, Section
-from raysum.text.kinds import is_abstract_label, is_back_matter
+from raysum.text.kinds import is_abstract_label, is_back_matter, is_wrapper, starts_part
 from raysum.text.readers.document import Document
 from raysum.text.readers.jats_text import NOT_PROSE, runs, text_of
 from raysum.text.readers.markup import Element, local_name
@@ -94,9 +94,10 @@ def _paragraphs(parent: Element, place: Place, in_abstract: bool = False) -> Ite
         # Text that no <p> encloses.
         yield from _block(parent, place, in_abstract, as_text=True)
         return
+    given = Place() if parent.tag == "abstract" else place
     for child in parent:
         if in_abstract and (label := _lead_in(child)):
-            place = Place().under(label) if place.kind is None or parent.tag == "abstract" else place
+            place = _abstract_part(given, label)
         yield from _block(child, place, in_abstract)
         if (tail := child.tail) and not tail.isspace():
             yield place, " ".join(tail.split())
@@ -115,8 +116,8 @@ def _block(element: Element, place: Place, in_abstract: bool, as_text: bool = Fa
         heading = text_of(element.find("caption/title") if title is None else title).rstrip(":. ")
         hint = element.get("sec-type", "")
         if in_abstract:
-            # Each part has a kind of its own, even where the markup nests it in the one before.
-            yield from _paragraphs(element, (Place() if is_abstract_label(heading) else place).under(heading), True)
+            above = Place() if heading and element.getparent().tag == "abstract" else place  # type: ignore[union-attr]
+            yield from _paragraphs(element, _abstract_part(above, heading), in_abstract)
         elif tag == "boxed-text":
             # A box stands beside the text, so its heading says nothing about where in the paper it is.
             yield from _paragraphs(element, Place(place.headings, place.kind or "other").under(heading))
@@ -129,6 +130,13 @@ def _block(element: Element, place: Place, in_abstract: bool, as_text: bool = Fa
         yield from _paragraphs(element, place, in_abstract)
 
 
+def _abstract_part(above: Place, heading: str) -> Place:
+    if is_wrapper(heading):
+        return above
+    # "Results" has a kind of its own, even where the markup nests it in the part before.
+    return (Place() if starts_part(heading) else above).under(heading)
+
+
 def _lead_in(paragraph: Element) -> str | None:
     """Take an emphasised label off the start of an abstract's paragraph, and return it."""
     if paragraph.tag != "p":
@@ -139,9 +147,13 @@ def _lead_in(paragraph: Element) -> str | None:
         label, rest = text.rstrip(":.—–- "), tail.lstrip(":.—–- \n\t\u00a0\u2002\u2003")
         closed = text.endswith(":") or tail.lstrip().startswith(":")
         opens = child.getprevious() is None and not (paragraph.text or "").strip()
-        if is_abstract_label(label) and (closed or label != text or not rest[:1].islower()):
-            pass
-        elif not (opens and closed and child.tag == "bold" and 0 < len(label.split()) <= 6):
+        before = (paragraph.text if (previous := child.getprevious()) is None else previous.tail) or ""
+        known = is_abstract_label(label) and (closed or label != text or not rest[:1].islower())
+        # An unfamiliar label needs bold type and a colon; and no label stands in mid-sentence.
+        if opens:
+            if not (known or (closed and child.tag == "bold" and 0 < len(label.split()) <= 6)):
+                continue
+        elif not (known and before.rstrip()[-1:] in ".?!)"):
             continue
         child.clear()
         if opens:

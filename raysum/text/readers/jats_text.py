@@ -1,6 +1,7 @@
 """The running text of a JATS element: inline markup as plain text, and blocks kept apart."""
 
 import re
+import unicodedata
 
 from raysum.text.readers.citations import RAISED, mark, remove_citations
 from raysum.text.readers.markup import Element, local_name
@@ -19,6 +20,8 @@ _CITATION_NUMBERS = re.compile(r"[\s\d,;\-‐‑‒–—−()\[\]]*")
 _ENDS_CLAUSE = re.compile(r"(?:[a-z]{3}|\bal|\))[.,;:]$")
 _EXPONENT = re.compile(r"[-−–+]?\d")
 _REFERENCE_ID = re.compile(r"(?:^|[-_.])(?:b|bib|bibr|cr|cit|r|ref)[-_.]?\d", re.IGNORECASE)
+# Left by the indentation of the markup. An ellipsis and ".05" keep theirs.
+_LOOSE_SPACE = re.compile(r" (?<!\. )(?=[.,;](?: (?!\.)|$))")
 _TEX_DOCUMENT = re.compile(r"\\begin\{document\}(.*)\\end\{document\}", re.DOTALL)
 _INVISIBLE = "\u00ad\u200b\u2060\u2061\u2062\u2063\ufeff"
 
@@ -48,6 +51,7 @@ class _Writer:
         text = "".join(self._pieces)
         self._pieces.clear()
         if not text.isascii():
+            text = unicodedata.normalize("NFC", text)
             for character in _INVISIBLE:
                 if character in text:
                     text = text.replace(character, "")
@@ -55,7 +59,7 @@ class _Writer:
         if "  " in text or not text.isprintable():
             text = " ".join(text.split())
         if (text := remove_citations(text.strip())) and text != FORMULA:
-            self.runs.append(text)
+            self.runs.append(_LOOSE_SPACE.sub("", text) if " ." in text or " ," in text or " ;" in text else text)
 
     def contents(self, element: Element) -> None:
         pieces = self._pieces
@@ -81,6 +85,8 @@ class _Writer:
         elif tag == "boxed-text":
             self._pieces.append(RAISED)
             self.boxes.append(child)
+        elif tag in ("ext-link", "uri") and not len(child) and not child.text:
+            self._pieces.append(next((str(to) for key, to in child.items() if str(key).endswith("href")), ""))
         elif tag == "break":
             self._pieces.append(" ")
         elif tag in _FORMULAS or tag.endswith(("}math", ":math")):

@@ -23,6 +23,7 @@ _ENTITY = re.compile(r"&(?!(?:amp|lt|gt|quot|apos);)([A-Za-z_][\w.-]*+);")
 _CDATA = re.compile(r"(<!\[CDATA\[.*?(?:\]\]>|\Z))", re.DOTALL)
 # XML forbids these; word processors leave them in text.
 _CONTROLS = bytes.maketrans(b"\x0b\x0c\x1a", b"   ")
+_SECOND_DOCUMENT = (etree.ErrorTypes.ERR_DOCUMENT_END, etree.ErrorTypes.ERR_RESERVED_XML_NAME)
 _UNDECLARED_PREFIX = "NS_ERR_UNDEFINED_NAMESPACE"
 
 # HTML's names cover the JATS entity sets, apart from ISO's first Greek set (&agr;).
@@ -41,7 +42,7 @@ def parse_xml(text: str) -> Element:
     try:
         return _tree(text)
     except etree.XMLSyntaxError as error:
-        if error.code != etree.ErrorTypes.ERR_DOCUMENT_END:  # type: ignore[attr-defined]
+        if error.code not in _SECOND_DOCUMENT:  # type: ignore[attr-defined]
             raise Unreadable(_cause(error, text)) from None
     # Files joined end to end.
     text = _DOCTYPE.sub(_line_breaks, _DECLARATION.sub("", text)).replace("\ufeff", "")
@@ -61,7 +62,8 @@ def _line_breaks(match: re.Match[str]) -> str:
 
 
 def _without_prolog(text: str) -> tuple[str, list[tuple[str, str]]]:
-    kept, start, definitions = "", 0, []
+    kept, start = "", 0
+    definitions: list[tuple[str, str]] = []
     while True:
         if prolog := _PROLOG.match(text, start):
             kept, start = kept + _line_breaks(prolog), prolog.end()
@@ -106,7 +108,7 @@ def _tree(text: str) -> Element:
         return etree.fromstring(data, parser)
     except etree.XMLSyntaxError:
         # The DTD declares prefixes such as xlink, so a valid file needn't. Any other fault would lose text.
-        if {fault.type_name for fault in parser.error_log} != {_UNDECLARED_PREFIX}:  # type: ignore[attr-defined]
+        if {fault.type_name for fault in parser.error_log} != {_UNDECLARED_PREFIX}:
             raise
     return etree.fromstring(data, _parser(recover=True))
 

@@ -6,10 +6,11 @@ from dataclasses import dataclass, replace
 from itertools import groupby
 
 from raysum.paper import Section, Sentence
-from raysum.text.kinds import is_abstract_label, is_supplement, is_wrapper, section_kind
+from raysum.text.kinds import is_abstract_label, is_supplement, is_wrapper, section_kind, starts_part
 from raysum.text.sentences import split_sentences
 
 _RUN_IN = re.compile(r"([A-Z][A-Za-z /&,()’'-]{1,60}?) ?(?::|[—–] |—|\.(?= |$)) ?")
+_BULLET = re.compile(r"[•●○◦▪■□·‣➢►] ?|[-–—*] ")
 _DOI_LINE = re.compile(r"DOI:? ?\S+$", re.IGNORECASE)
 
 
@@ -37,7 +38,7 @@ Paragraph = tuple[Place, str]
 
 
 def body_sections(paragraphs: Iterable[Paragraph]) -> tuple[Section, ...]:
-    runs = _runs((place, split_sentences(text)) for place, text in paragraphs if not _DOI_LINE.match(text))
+    runs = _runs((place, split_sentences(text)) for place, text in _prose(paragraphs))
     sections = [_section(place, sentences) for place, sentences in runs]
     kinds = {section.kind for section in sections}
     # Many journals leave the introduction without a heading.
@@ -51,8 +52,15 @@ def body_sections(paragraphs: Iterable[Paragraph]) -> tuple[Section, ...]:
 
 
 def abstract_sections(paragraphs: Iterable[Paragraph]) -> tuple[Section, ...]:
-    runs = _runs(_labelled((place, text) for place, text in paragraphs if not _DOI_LINE.match(text)))
+    runs = _runs(_labelled(_prose(paragraphs)))
     return tuple(_section(place, texts) for place, texts in runs if not any(map(is_supplement, place.headings)))
+
+
+def _prose(paragraphs: Iterable[Paragraph]) -> Iterator[Paragraph]:
+    for place, text in paragraphs:
+        if place.headings[-1:] != ("DOI",) and not _DOI_LINE.match(text):
+            bullet = _BULLET.match(text)
+            yield place, text[bullet.end() :] if bullet else text
 
 
 def _labelled(paragraphs: Iterable[Paragraph]) -> Iterator[tuple[Place, list[str]]]:
@@ -60,17 +68,12 @@ def _labelled(paragraphs: Iterable[Paragraph]) -> Iterator[tuple[Place, list[str
     for given, group in groupby(paragraphs, key=lambda paragraph: paragraph[0]):
         place = given
         for _, text in group:
-            for index, sentence in enumerate(split_sentences(text)):
+            for sentence in split_sentences(text):
                 label = _RUN_IN.match(sentence)
-                # Within a titled part, "Design: ..." in mid-paragraph is that part's own prose.
-                if label and is_abstract_label(label[1]) and (given.kind is None or _starts_part(label[1], index)):
+                if label and is_abstract_label(label[1]) and (given.kind is None or starts_part(label[1])):
                     place, sentence = Place().under(label[1]), sentence[label.end() :]
                 if sentence:
                     yield place, [sentence]
-
-
-def _starts_part(label: str, index: int) -> bool:
-    return (index == 0 and section_kind(label) in ("other", "conclusion")) or "regist" in label.lower()
 
 
 def _runs(paragraphs: Iterable[tuple[Place, list[str]]]) -> list[tuple[Place, list[str]]]:

@@ -50,7 +50,7 @@ def find_sources(inputs: Sequence[str | os.PathLike[str]]) -> list[Source]:
 def scan(inputs: Sequence[str | os.PathLike[str]]) -> Iterator[Source | InputError]:
     """As `find_sources`, but with an error in place of each input that has no files."""
     seen: set[Location] = set()
-    for given in map(os.fspath, inputs):
+    for given in (os.fspath(name) for name in inputs):
         try:
             sources = _sources(given)
         except InputError as error:
