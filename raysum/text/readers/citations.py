@@ -101,7 +101,7 @@ def _bracketed(match: re.Match[str]) -> str:
         return whole
     kept = []
     for clause in _CLAUSE.findall(inner):
-        if _END in clause:
+        if _END in clause or _GAP in clause:
             if _FILLER.fullmatch(_CITATION.sub("", _AUTHORS.sub("", clause))):
                 continue
             clause = _TRAILING.sub("", clause)

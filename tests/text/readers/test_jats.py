@@ -84,6 +84,7 @@ def test_lists_quotations_and_boxes_are_kept():
         ("It grows (Figure 1; {Ash, 2010}).", "It grows (Figure 1)."),
         ("It grows (by 4%, {Ash, 2010}).", "It grows (by 4%)."),
         ("It grows (see [{3}]).", "It grows."),
+        ("It grows ([{2}]; see also [{3}]).", "It grows."),
         ("It grows (in shade [{3}]).", "It grows (in shade)."),
         ("Ash et al. ({2010}) showed it.", "Ash et al. (2010) showed it."),
         ("{Ash et al. (2010)} showed it.", "Ash et al. (2010) showed it."),
