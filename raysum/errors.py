@@ -1,5 +1,7 @@
 """Errors whose message is written for the user, and is printed without a traceback."""
 
+import re
+
 
 class RaysumError(Exception):
     """Something that the user can put right. The message names the thing and the cause."""
@@ -29,3 +31,12 @@ def first_line(error: BaseException) -> str:
     """A library's error, cut down to what fits in one of our messages."""
     lines = str(error).strip().splitlines()
     return lines[0] if lines else type(error).__name__
+
+
+def redact(text: str) -> str:
+    """Remove the user name and password of every URI in `text`."""
+    return re.sub(r"(?<=://)[^\s/@:]*:[^\s@?]*@", "", text)
+
+
+def describe_os_error(error: OSError) -> str:
+    return f"{error.filename}: {error.strerror}" if error.filename and error.strerror else first_line(error)

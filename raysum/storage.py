@@ -16,15 +16,10 @@ from urllib.parse import unquote, urlsplit
 
 from pyarrow import ArrowException, fs
 
-from raysum.errors import RaysumError, UsageError, first_line
+from raysum.errors import RaysumError, UsageError, first_line, redact
 
 _URI = re.compile(r"[a-z][a-z0-9+.-]+://", re.IGNORECASE)
 _UNFINISHED = ".unfinished-"
-
-
-def redact(text: str) -> str:
-    """Remove the user name and password of every URI in `text`."""
-    return re.sub(r"(?<=://)[^\s/@:]*:[^\s@?]*@", "", text)
 
 
 @cache

@@ -1,0 +1,3 @@
+from raysum.cli.main import main
+
+main()

@@ -1,0 +1,23 @@
+"""Arguments that several commands share."""
+
+from typing import Annotated, Literal
+
+from typer import Argument, Option
+
+Inputs = Annotated[list[str], Argument(metavar="INPUT...", help="Files, folders, globs, archives or storage URIs.")]
+Overrides = Annotated[list[str] | None, Argument(metavar="[KEY=VALUE]...", help="Config overrides, with dotted keys.")]
+Words = Annotated[int | None, Option(help="The most words in a summary.")]
+Sentences = Annotated[int | None, Option(help="The most sentences in a summary, instead of --words.")]
+Device = Annotated[Literal["auto", "cpu", "gpu"], Option(help="Where a trained model runs.")]
+ModelSettings = Annotated[
+    list[str] | None,
+    Option("--set", metavar="KEY=VALUE", help="Change how a trained model selects or decodes: block_trigrams=true."),
+]
+
+
+def model_settings(pairs: list[str] | None) -> dict[str, object]:
+    if not pairs:
+        return {}
+    from raysum.config.loading import parse_overrides
+
+    return parse_overrides(pairs)

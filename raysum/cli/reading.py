@@ -1,0 +1,66 @@
+"""The readers' commands."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Annotated, Literal
+
+from typer import Exit, Option
+
+import raysum
+from raysum.cli.options import Device, Inputs, ModelSettings, Sentences, Words, model_settings
+from raysum.errors import InputError
+from raysum.progress import say
+
+
+@contextmanager
+def going_past_bad_inputs() -> Iterator[Callable[[InputError], None]]:
+    """Names each bad input as it comes, and exits 1 at the end if there was one."""
+    count = 0
+
+    def on_error(error: InputError) -> None:
+        nonlocal count
+        count += 1
+        say(f"raysum: {error}")
+
+    yield on_error
+    if count:
+        raise Exit(1)
+
+
+def read(inputs: Inputs) -> None:
+    """Print what was parsed, a JSON line per paper."""
+    from raysum.api.reading import stream_papers
+    from raysum.use.render import json_line
+
+    with going_past_bad_inputs() as on_error:
+        for paper in stream_papers(inputs, on_error):
+            print(json_line(paper.to_dict()), flush=True)
+
+
+def summarize(
+    inputs: Inputs,
+    model: Annotated[
+        str | None, Option(help="A model's folder or URI, or lead, section-lead or lexrank (the default).")
+    ] = None,
+    words: Words = None,
+    sentences: Sentences = None,
+    format: Annotated[Literal["text", "markdown", "jsonl"], Option(help="How to print them.")] = "text",
+    device: Device = "auto",
+    settings: ModelSettings = None,
+) -> None:
+    """Summarize papers, without looking at their abstracts."""
+    from raysum.api.reading import DEFAULT_MODEL
+    from raysum.use.render import FORMATS
+
+    with going_past_bad_inputs() as on_error:
+        summaries = raysum.summarize(
+            inputs,
+            model=DEFAULT_MODEL if model is None else model,
+            words=words,
+            sentences=sentences,
+            device=device,
+            settings=model_settings(settings),
+            on_error=on_error,
+        )
+        for summary in summaries:
+            print(FORMATS[format](summary), flush=True)

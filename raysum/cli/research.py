@@ -1,0 +1,108 @@
+"""The researchers' commands."""
+
+import json
+import shlex
+from typing import Annotated, Literal
+
+from typer import Argument, Option
+
+import raysum
+from raysum.cli.options import Device, Inputs, ModelSettings, Overrides, Sentences, Words, model_settings
+from raysum.progress import say, show
+
+ConfigFile = Annotated[str, Argument(metavar="CONFIG", help="A YAML file.")]
+
+
+def demo(
+    overrides: Overrides = None,
+    out: Annotated[str, Option(help="The folder for the corpus and the model.")] = "raysum-demo",
+) -> None:
+    """Prepare, train, evaluate and summarize on real sample papers."""
+    from raysum.use.render import as_text, evaluation_table
+
+    result = raysum.demo(out, overrides or ())
+    print(f"\n{evaluation_table(result.evaluation)}\n\n{as_text(result.summary)}", flush=True)
+    say(
+        "This model saw under a hundred papers; a few thousand make a good one. Try next:\n"
+        f"  raysum summarize YOUR-PAPERS --model {shlex.quote(result.model)}\n"
+        "  raysum ui\n"
+        "  raysum prepare YOUR-PAPERS --out corpora/mine\n"
+        "  raysum train configs/extractor/cpu.yaml corpus=corpora/mine   (the configs are in raysum's repository)"
+    )
+
+
+def prepare(
+    inputs: Inputs,
+    out: Annotated[str, Option(help="The corpus's folder or storage URI.")],
+    oracle: Annotated[
+        Literal["rouge", "bertsum"], Option(help="Stemmed n-gram counts, or BERTSUM's unstemmed sets.")
+    ] = "rouge",
+    oracle_sentences: Annotated[int, Option(help="The most sentences that the oracle picks.")] = 25,
+    val_share: Annotated[float, Option(help="Of the papers with no named split, the share for val.")] = 0.1,
+    test_share: Annotated[float, Option(help="Likewise for test.")] = 0.1,
+    overwrite: Annotated[bool, Option("--overwrite", help="Replace a corpus that is already there.")] = False,
+) -> None:
+    """Parse, label and split papers into a corpus."""
+    result = raysum.prepare(
+        inputs,
+        out,
+        oracle=oracle,
+        oracle_sentences=oracle_sentences,
+        val_share=val_share,
+        test_share=test_share,
+        overwrite=overwrite,
+    )
+    counts = ", ".join(f"{count} {name}" for name, count in result.counts.items())
+    show(f"{result.corpus}: {counts}; fingerprint {result.fingerprint}")
+    for cause, count in result.reject_causes.items():
+        show(f"  {count} rejected: {cause}")
+    if result.reject_causes:
+        show(f"Each reject is named in {result.rejects}")
+
+
+def train(config: ConfigFile, overrides: Overrides = None) -> None:
+    """Train a model. The same command again resumes."""
+    result = raysum.train(config, overrides or ())
+    scores = " / ".join(f"{result.validation[f'rouge{name}']:.2f}" for name in ("1", "2", "L", "Lsum"))
+    show(f"{result.model}: step {result.best_step} of {result.steps}, validation ROUGE-1 / 2 / L / Lsum {scores}")
+
+
+def evaluate(
+    corpus: Annotated[str, Argument(metavar="CORPUS", help="What `prepare` wrote.")],
+    model: Annotated[
+        list[str], Option(help="A model's folder or URI, or lead, section-lead, lexrank or oracle. Repeat to compare.")
+    ],
+    split: Annotated[Literal["train", "val", "test"], Option(help="Which papers.")] = "test",
+    words: Words = None,
+    sentences: Sentences = None,
+    papers: Annotated[int | None, Option(min=1, help="Score only the first so many.")] = None,
+    seed: Annotated[int, Option(min=0, help="For the confidence intervals.")] = 0,
+    device: Device = "auto",
+    settings: ModelSettings = None,
+    predictions: Annotated[str | None, Option(help="A file for every summary and its scores, as JSON lines.")] = None,
+    format: Annotated[Literal["text", "json"], Option(help="How to print the scores.")] = "text",
+) -> None:
+    """Score models by ROUGE; with several, compare each with the first."""
+    from raysum.use.render import evaluation_table
+
+    evaluation = raysum.evaluate(
+        corpus,
+        model,
+        split=split,
+        words=words,
+        sentences=sentences,
+        papers=papers,
+        seed=seed,
+        device=device,
+        settings=model_settings(settings),
+        predictions=predictions,
+    )
+    show(json.dumps(evaluation.to_dict(), indent=2) if format == "json" else evaluation_table(evaluation))
+
+
+def ui(
+    port: Annotated[int, Option(help="The port on 127.0.0.1.")] = 5000,
+    browser: Annotated[bool, Option(help="Open it in a browser.")] = True,
+) -> None:
+    """Open the MLflow dashboard on this project's runs."""
+    raysum.ui(port=port, browser=browser)

@@ -1,0 +1,138 @@
+"""A training config."""
+
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import (
+    AfterValidator,
+    Field,
+    NonNegativeFloat,
+    NonNegativeInt,
+    PositiveFloat,
+    PositiveInt,
+    field_validator,
+    model_validator,
+)
+
+from raysum.config.base import Settings
+from raysum.config.extractor import ExtractorConfig
+from raysum.config.susie import SusieConfig
+from raysum.config.truncation import TruncationConfig
+from raysum.errors import redact
+from raysum.paper import Budget
+
+ModelConfig = Annotated[ExtractorConfig | SusieConfig, Field(discriminator="task")]
+
+
+def _without_credentials(uri: str) -> str:
+    if redact(uri) != uri:
+        raise ValueError("a config is stored and logged, so give credentials in the environment instead")
+    return uri
+
+
+Place = Annotated[str, Field(min_length=1), AfterValidator(_without_credentials)]
+
+
+class OptimizerConfig(Settings):
+    name: Literal["adamw", "adam", "adagrad"] = "adamw"
+    lr: PositiveFloat = 1e-4
+    pretrained_lr: PositiveFloat | None = None
+    schedule: Literal["linear", "noam", "constant"] = "linear"
+    warmup_steps: NonNegativeInt = 0
+    weight_decay: NonNegativeFloat = 0.0
+    initial_accumulator: NonNegativeFloat = 0.1
+    clip: NonNegativeFloat = 1.0
+
+
+class DeepSpeedConfig(Settings):
+    zero_stage: Literal[0, 1, 2, 3] = 1
+    offload: Literal["none", "optimizer", "all"] = "none"
+
+    @model_validator(mode="after")
+    def _offload_needs_its_stage(self) -> Self:
+        needed = {"none": 0, "optimizer": 1, "all": 3}[self.offload]
+        if self.zero_stage < needed:
+            raise ValueError(f"offload={self.offload} needs zero_stage {needed} or more")
+        return self
+
+
+class ValidationConfig(Settings):
+    every: PositiveInt = 1000
+    papers: PositiveInt = 200
+    words: PositiveInt | None = None
+    sentences: PositiveInt | None = None
+
+    @model_validator(mode="after")
+    def _one_limit(self) -> Self:
+        if self.words and self.sentences:
+            raise ValueError("give words or sentences, not both")
+        return self
+
+    @property
+    def budget(self) -> Budget:
+        return Budget(self.words, self.sentences)
+
+
+class CheckpointConfig(Settings):
+    every: PositiveInt = 500
+    keep: PositiveInt = 2
+
+
+class TrackingConfig(Settings):
+    experiment: str = Field("raysum", min_length=1)
+    run_name: str | None = None
+    every: PositiveInt = 10
+
+
+class TrainConfig(Settings):
+    corpus: Place
+    output: Place
+    max_steps: PositiveInt
+    max_minutes: PositiveFloat | None = None
+    seed: NonNegativeInt = 0
+    batch_size: PositiveInt = 8
+
+    workers: PositiveInt = 1
+    device: Literal["auto", "cpu", "gpu"] = "auto"
+    cpus_per_worker: PositiveInt = 1
+    engine: Literal["deepspeed", "ddp"] = "deepspeed"
+    deepspeed: DeepSpeedConfig = DeepSpeedConfig()
+    precision: Literal["auto", "fp32", "bf16", "fp16"] = "auto"
+    accumulation: PositiveInt = 1
+    activation_checkpointing: bool = False
+    retries: NonNegativeInt = 3
+    wait_for_nodes: NonNegativeInt = 0
+    cache: Place | None = None
+
+    model: ModelConfig = ExtractorConfig()
+    optimizer: OptimizerConfig = OptimizerConfig()
+    truncation: TruncationConfig = TruncationConfig()
+    validation: ValidationConfig = ValidationConfig()
+    checkpoint: CheckpointConfig = CheckpointConfig()
+    tracking: TrackingConfig = TrackingConfig()
+
+    @field_validator("model", mode="before")
+    @classmethod
+    def _extractor_by_default(cls, model: Any) -> Any:
+        return {"task": "extract", **model} if isinstance(model, dict) else model
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        if self.batch_size < self.workers * self.accumulation:
+            raise ValueError(
+                f"batch_size={self.batch_size} is the whole step's, and can't be shared among "
+                f"workers={self.workers} x accumulation={self.accumulation}"
+            )
+        if isinstance(self.model, SusieConfig):
+            self.truncation.early_stages(self.model.source_length, self.model.target_length)
+        elif self.truncation != TruncationConfig():
+            raise ValueError("truncation is for model.task=susie: an extractor reads whole papers")
+        return self
+
+
+# Keys that say where and how a run is carried out, not what it learns. They may change when it resumes.
+PLACEMENT_KEYS = frozenset(
+    {
+        *("corpus", "output", "cache", "workers", "device", "cpus_per_worker", "engine", "deepspeed"),
+        *("accumulation", "activation_checkpointing", "retries", "wait_for_nodes", "checkpoint", "tracking"),
+    }
+)

@@ -1,0 +1,68 @@
+"""Papers as Parquet rows."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from raysum.errors import RaysumError, first_line
+from raysum.paper import Paper, Section, Sentence
+from raysum.storage import Location
+
+_SECTIONS = pa.list_(
+    pa.struct(
+        [
+            ("heading", pa.string()),
+            ("parents", pa.list_(pa.string())),
+            ("kind", pa.string()),
+            ("sentences", pa.list_(pa.string())),
+            ("oracle", pa.list_(pa.bool_())),
+        ]
+    )
+)
+PAPERS = pa.schema(
+    [("id", pa.string()), ("source", pa.string()), ("title", pa.string()), ("abstract", _SECTIONS), ("body", _SECTIONS)]
+)
+REJECTS = pa.schema([("source", pa.string()), ("id", pa.string()), ("cause", pa.string())])
+
+
+def _section_rows(sections: Iterable[Section]) -> list[dict[str, Any]]:
+    return [
+        {**section.to_dict(), "parents": list(section.parents), "oracle": [s.oracle for s in section.sentences]}
+        for section in sections
+    ]
+
+
+def _sections(rows: list[dict[str, Any]]) -> tuple[Section, ...]:
+    return tuple(
+        Section(row["heading"], row["kind"], tuple(map(Sentence, row["sentences"], row["oracle"])), (*row["parents"],))
+        for row in rows
+    )
+
+
+def paper_row(paper: Paper) -> dict[str, Any]:
+    return {
+        "id": paper.id,
+        "title": paper.title,
+        "abstract": _section_rows(paper.abstract),
+        "body": _section_rows(paper.body),
+    }
+
+
+def papers_of(table: pa.Table) -> list[Paper]:
+    rows = table.to_pylist()
+    return [Paper(row["id"], row["title"], _sections(row["abstract"]), _sections(row["body"])) for row in rows]
+
+
+def write_table(table: pa.Table, file: Location) -> None:
+    with file.writer() as stream:
+        pq.write_table(table, stream, compression="zstd", write_page_checksum=True)
+
+
+def read_table(file: Location) -> pa.Table:
+    try:
+        with file.open() as stream:
+            return pq.ParquetFile(stream, page_checksum_verification=True).read(use_threads=False)
+    except (pa.ArrowException, OSError) as error:
+        raise RaysumError(f"{file}: this part of the corpus can't be read ({first_line(error)})") from None

@@ -1,0 +1,77 @@
+"""An opened corpus."""
+
+import os
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from raysum.corpus.schema import papers_of, read_table
+from raysum.errors import UsageError
+from raysum.formats import CORPUS
+from raysum.paper import Paper
+from raysum.storage import Location
+
+SPLITS = ("train", "val", "test")
+REJECTS_FILE = "rejects.parquet"
+
+
+@dataclass(frozen=True)
+class Slice:
+    """Consecutive papers of one Parquet file: the unit of work that is handed to a worker."""
+
+    file: Location
+    start: int
+    stop: int
+
+    def __len__(self) -> int:
+        return self.stop - self.start
+
+    def papers(self) -> list[Paper]:
+        return papers_of(read_table(self.file).slice(self.start, len(self)))
+
+
+@dataclass(frozen=True)
+class Corpus:
+    location: Location
+    manifest: dict[str, Any]
+
+    @classmethod
+    def open(cls, name: str | os.PathLike[str] | Location) -> "Corpus":
+        location = Location.of(name)
+        if not CORPUS.is_at(location):
+            cause = "it has no manifest.json" if location.exists() else "there is no such folder"
+            raise UsageError(f"{location} is not a corpus: {cause}. `raysum prepare` makes one, or finishes one")
+        return cls(location, CORPUS.read(location))
+
+    @property
+    def fingerprint(self) -> str:
+        return self.manifest["fingerprint"]
+
+    @property
+    def counts(self) -> dict[str, int]:
+        """Papers by split, and `rejected`."""
+        return self.manifest["counts"]
+
+    def require(self, split: str) -> None:
+        if split not in SPLITS:
+            raise UsageError(f"the split is one of {', '.join(SPLITS)}, not {split!r}")
+        if not self.counts[split]:
+            raise UsageError(f"{self.location} has no papers in its {split} split")
+
+    def slices(self, split: str, size: int | None = None, limit: int | None = None) -> list[Slice]:
+        """The first `limit` papers of a split, in pieces of at most `size`."""
+        left = self.counts[split] if limit is None else limit
+        slices: list[Slice] = []
+        for name, papers in self.manifest["files"][split].items():
+            taken = min(papers, left)
+            left -= taken
+            step = size or papers
+            slices += (Slice(self.location / split / name, i, min(i + step, taken)) for i in range(0, taken, step))
+        return slices
+
+    def papers(self, split: str, limit: int | None = None) -> Iterator[Paper]:
+        for part in self.slices(split, limit=limit):
+            yield from part.papers()
+
+    def rejects(self) -> list[dict[str, str | None]]:
+        return read_table(self.location / REJECTS_FILE).to_pylist()

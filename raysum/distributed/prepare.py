@@ -1,0 +1,70 @@
+"""`prepare` on Ray Data."""
+
+from collections.abc import Sequence
+
+from raysum.config.prepare import PrepareSettings
+from raysum.corpus.assembly import Move, plan_corpus
+from raysum.corpus.staging import Staging, group_sources, inputs_key
+from raysum.corpus.store import REJECTS_FILE, SPLITS, Corpus
+from raysum.distributed.capacity import require_shared
+from raysum.distributed.fanout import expand_and_map, map_items
+from raysum.distributed.session import ray_session
+from raysum.errors import RaysumError, UsageError
+from raysum.formats import CORPUS
+from raysum.lease import lease
+from raysum.progress import progress, say
+from raysum.storage import Location
+from raysum.text.readers import Source
+
+# Its presence also marks the folder as ours to clear.
+_STAGING = "unfinished"
+
+
+def prepare_corpus(sources: Sequence[Source], out: Location, settings: PrepareSettings, overwrite: bool) -> Corpus:
+    key = inputs_key(sources, settings)
+    with lease(out):
+        if CORPUS.is_at(out):
+            existing = Corpus.open(out)
+            if existing.manifest["inputs"] == key and not overwrite:
+                say(f"{out} is already prepared from these inputs.")
+                return existing
+            if not overwrite:
+                raise UsageError(f"{out} is a corpus of other inputs or settings; use another folder, or --overwrite")
+        elif not (out / _STAGING).exists() and any(not child.name.startswith(".") for child in out.children()):
+            raise UsageError(f"{out} isn't empty, and isn't a corpus; choose a new folder")
+
+        staging = Staging(out / _STAGING / key, settings)
+        groups = group_sources(sources)
+        with ray_session():
+            require_shared([group[0].location for group in groups[:100]], out)
+            plan = plan_corpus(staging, _stage(staging, groups), out)
+            if not plan.moves:
+                if not CORPUS.is_at(out):
+                    plan.write_rejects()
+                first = f"{plan.rejects[0]['source']}: {plan.rejects[0]['cause']}" if plan.rejects else "no articles"
+                raise RaysumError(f"no usable paper among {len(plan.rejects)} ({first})")
+            # An old corpus stays whole until here.
+            for name in (CORPUS.file, REJECTS_FILE, *SPLITS):
+                (out / name).remove()
+            with progress("Writing the corpus", len(plan.moves)) as update:
+                for done, _ in enumerate(map_items(Move.run, plan.moves), 1):
+                    update(done, "")
+        plan.write_rejects()
+        plan.write_manifest(key)
+        (out / _STAGING).remove()
+    return Corpus.open(out)
+
+
+def _stage(staging: Staging, groups: list[list[Source]]) -> list[str]:
+    chunks = []
+    articles = reused = 0
+    with progress("Reading and labelling") as update:
+        staged = expand_and_map(lambda item: staging.chunks(*item), staging.stage, list(enumerate(groups)))
+        for chunk, count, was_staged in staged:
+            chunks.append(chunk)
+            articles += count
+            reused += count * was_staged
+            update(articles, "articles")
+    if reused:
+        say(f"{reused} of {articles} articles were done by an earlier attempt.")
+    return sorted(chunks)

@@ -1,0 +1,143 @@
+"""Running the loop on Ray Train's workers, and carrying its events back to the driver."""
+
+import re
+import signal
+import threading
+import uuid
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import ray
+
+from raysum.config.training import TrainConfig
+from raysum.distributed.capacity import worker_resources
+from raysum.errors import first_line
+from raysum.progress import say
+from raysum.storage import Location
+from raysum.training.events import Event, Notice, Outcome
+from raysum.training.run_folder import RunFolder
+
+_POLL_SECONDS = 0.3
+
+
+class _Mailbox:
+    """Workers on other nodes can't reach the driver's terminal or its SQLite file, but they can reach this actor."""
+
+    def __init__(self) -> None:
+        self._events: list[Event | Outcome] = []
+        self._stop = False
+
+    def post(self, event: Event | Outcome) -> bool:
+        self._events.append(event)
+        return self._stop
+
+    def collect(self, stop: bool) -> list[Event | Outcome]:
+        self._stop = stop
+        events, self._events = self._events, []
+        return events
+
+
+def _work(arguments: dict[str, Any]) -> None:
+    import torch
+    from ray.train import get_context
+    from ray.train.torch import get_device
+
+    from raysum.training.loop import run_training
+
+    config: TrainConfig = arguments["config"]
+    torch.set_num_threads(config.cpus_per_worker)
+    device = get_device()
+    if device.type == "cuda":
+        torch.cuda.set_device(device)
+
+    def post(event: Event | Outcome) -> bool:
+        return ray.get(arguments["mailbox"].post.remote(event))
+
+    outcome = run_training(config, arguments["examples"], device, post)
+    if get_context().get_world_rank() == 0:
+        post(outcome)
+
+
+def _fit(config: TrainConfig, examples: Location, mailbox: Any) -> None:
+    from ray.train import FailureConfig, RunConfig, ScalingConfig
+    from ray.train.torch import TorchConfig, TorchTrainer
+
+    resources = worker_resources(config)
+    on_gpu = "GPU" in resources
+    # Checkpoints are ours. Ray Train only checks that every node sees its folder, and keeps its bookkeeping there.
+    filesystem, path = (RunFolder(Location.of(config.output)).scratch / "ray").resolve()
+    TorchTrainer(
+        _work,
+        train_loop_config={"config": config, "examples": examples, "mailbox": mailbox},
+        torch_config=TorchConfig(backend="nccl" if on_gpu else "gloo"),
+        scaling_config=ScalingConfig(num_workers=config.workers, use_gpu=on_gpu, resources_per_worker=resources),
+        run_config=RunConfig(
+            name=f"attempt-{uuid.uuid4().hex[:12]}",
+            storage_path=path,
+            storage_filesystem=filesystem,
+            failure_config=FailureConfig(max_failures=config.retries),
+        ),
+    ).fit()
+
+
+def run_workers(config: TrainConfig, examples: Location, on_event: Callable[[Event], bool]) -> Outcome:
+    """Train until done, or until `on_event` returns True. Ctrl-C lets the workers save a checkpoint first."""
+    here = {"ray.io/node-id": ray.get_runtime_context().get_node_id()}
+    mailbox = ray.remote(num_cpus=0, label_selector=here)(_Mailbox).remote()
+    failures: list[BaseException] = []
+
+    def fit() -> None:
+        try:
+            _fit(config, examples, mailbox)
+        except BaseException as error:
+            failures.append(error)
+
+    # Off the main thread, Ray Train leaves Ctrl-C to us.
+    trainer = threading.Thread(target=fit, daemon=True)
+    trainer.start()
+    outcome = None
+    stop = False
+    step = 0
+    with _deferred_interrupt() as interrupted:
+        running = True
+        while running:
+            trainer.join(_POLL_SECONDS)
+            running = trainer.is_alive()
+            for event in ray.get(mailbox.collect.remote(stop or interrupted.is_set())):
+                if isinstance(event, Outcome):
+                    outcome = event
+                else:
+                    step = step if isinstance(event, Notice) else event.step
+                    stop |= on_event(event)
+    ray.kill(mailbox)
+    if interrupted.is_set() and not (outcome and outcome.status == "finished"):
+        raise KeyboardInterrupt
+    return outcome or Outcome("failed", step, f"the workers failed {config.retries + 1} times: {_cause(failures[0])}")
+
+
+def _cause(error: BaseException) -> str:
+    """The one line of Ray's report that says what went wrong."""
+    causes = [*getattr(error, "worker_failures", {}).values(), error]
+    lines = [line for line in str(causes[0]).splitlines() if re.match(r"[\w.]+(Error|Exception)\b", line)]
+    return lines[-1] if lines else first_line(causes[0])
+
+
+@contextmanager
+def _deferred_interrupt() -> Iterator[threading.Event]:
+    """The first Ctrl-C only sets the event; the second acts as usual."""
+    interrupted = threading.Event()
+    if threading.current_thread() is not threading.main_thread():
+        yield interrupted
+        return
+
+    def defer(*_: object) -> None:
+        signal.signal(signal.SIGINT, usual)
+        interrupted.set()
+        say("Saving a checkpoint and stopping. Ctrl-C again stops at once.")
+
+    usual = signal.signal(signal.SIGINT, defer)
+    try:
+        yield interrupted
+    finally:
+        signal.signal(signal.SIGINT, usual)

@@ -1,0 +1,137 @@
+"""One MLflow run, written from the driver in the background. Training never waits for MLflow or fails with it."""
+
+import threading
+import time
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from typing import Any
+
+from raysum.errors import RaysumError, first_line, redact
+from raysum.progress import say
+from raysum.storage import Location
+from raysum.tracking.store import connect, experiment_id, tracking_uri
+
+# Beside the output: the MLflow run's id, and the entries that haven't reached it yet.
+STATE_FILE = "tracking.json"
+_SECONDS_BETWEEN_SENDS = 2.0
+_BATCH = 100
+
+Entry = dict[str, Any]
+
+
+class Record:
+    def __init__(self, folder: Location, experiment: str, name: str) -> None:
+        self._file = folder / STATE_FILE
+        self._experiment = experiment
+        self._name = name
+        self._uri = tracking_uri()
+        self._client: Any = None
+        self._is_failing = False
+        self._state: dict[str, Any] = {"runs": {}, "pending": []}
+        with suppress(FileNotFoundError, RaysumError):
+            self._state |= self._file.read_json()
+        self._stored_pending = len(self._state["pending"])
+        # One thread appends and one removes from the front, which is safe without a lock.
+        self._pending: list[Entry] = self._state["pending"]
+        self._closing = threading.Event()
+        self._sender = threading.Thread(target=self._keep_sending, daemon=True)
+        self._sender.start()
+
+    @property
+    def run_id(self) -> str | None:
+        return self._state["runs"].get(redact(self._uri))
+
+    def describe(self, params: Mapping[str, Any], tags: Mapping[str, Any]) -> None:
+        """MLflow never lets a param change, so on resuming the first value stands."""
+        as_text = [{key: redact(str(value)) for key, value in values.items()} for values in (params, tags)]
+        self._pending.append({"kind": "describe", "params": as_text[0], "tags": as_text[1]})
+
+    def metrics(self, step: int, values: Mapping[str, float]) -> None:
+        self._pending.append({"kind": "metrics", "step": step, "time": _now(), "values": dict(values)})
+
+    def table(self, file: str, rows: Sequence[Mapping[str, Any]]) -> None:
+        self._pending.append({"kind": "table", "file": file, "rows": list(rows)})
+
+    def status(self, status: str) -> None:
+        self._pending.append({"kind": "status", "status": status, "time": _now()})
+
+    def close(self) -> None:
+        self._closing.set()
+        self._sender.join()
+        if self._pending:
+            say(f"What MLflow missed is kept in {self._file}. The same command delivers it once MLflow is back.")
+
+    def _keep_sending(self) -> None:
+        while True:
+            is_last = self._closing.is_set()
+            try:
+                self._send_pending()
+                self._is_failing = False
+            except Exception as error:  # Whatever is wrong with tracking, training goes on.
+                if not self._is_failing:
+                    say(f"MLflow at {self._uri} can't be written to; records are kept. ({first_line(error)[:200]})")
+                self._is_failing = True
+            if self._stored_pending != (len(self._pending) if self._is_failing else 0):
+                self._store()
+            if is_last:
+                return
+            self._closing.wait(_SECONDS_BETWEEN_SENDS)
+
+    def _store(self) -> None:
+        pending = list(self._pending) if self._is_failing else []
+        with suppress(OSError):
+            self._file.write_json({"version": 1, "runs": self._state["runs"], "pending": pending})
+            self._stored_pending = len(pending)
+
+    def _connect(self) -> None:
+        from mlflow.exceptions import MlflowException
+
+        client = connect(self._uri)
+        try:
+            exists = bool(self.run_id) and client.get_run(self.run_id).info.lifecycle_stage == "active"
+        except MlflowException as error:
+            if error.error_code != "RESOURCE_DOES_NOT_EXIST":
+                raise
+            exists = False
+        if not exists:
+            run = client.create_run(experiment_id(client, self._experiment), run_name=self._name)
+            self._state["runs"][redact(self._uri)] = run.info.run_id
+            self._store()
+        self._client = client
+
+    def _send_pending(self) -> None:
+        if self._pending and self._client is None:
+            self._connect()
+        while self._pending:
+            first, *others = self._pending[: _BATCH // 2]
+            entries = [first]
+            while first["kind"] == "metrics" and others and others[0]["kind"] == "metrics":
+                entries.append(others.pop(0))
+            _send(self._client, str(self.run_id), entries)
+            del self._pending[: len(entries)]
+
+
+def _now() -> int:
+    return int(1000 * time.time())
+
+
+def _send(client: Any, run_id: str, entries: list[Entry]) -> None:
+    """Either one entry, or several of metrics."""
+    from mlflow.entities import Metric, Param, RunTag
+
+    entry = entries[0]
+    match entry["kind"]:
+        case "metrics":
+            metrics = [Metric(k, v, e["time"], e["step"]) for e in entries for k, v in e["values"].items()]
+            client.log_batch(run_id, metrics=metrics)
+        case "describe":
+            known = client.get_run(run_id).data.params
+            params = [Param(key, value) for key, value in entry["params"].items() if key not in known]
+            client.log_batch(run_id, params=params, tags=[RunTag(*item) for item in entry["tags"].items()])
+        case "table":
+            columns = {name: [row[name] for row in entry["rows"]] for name in entry["rows"][0]}
+            client.log_table(run_id, columns, entry["file"])
+        case "status" if entry["status"] == "RUNNING":
+            client.update_run(run_id, status="RUNNING")
+        case "status":
+            client.set_terminated(run_id, entry["status"], entry["time"])

@@ -1,0 +1,60 @@
+"""Tokenized examples, cached as Arrow files that workers map into memory."""
+
+import io
+from collections.abc import Sequence
+from functools import lru_cache
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+
+from raysum.corpus.store import Slice
+from raysum.storage import Location
+from raysum.tasks.base import Example, Task
+
+# Written last: with it, the cache is whole.
+INDEX = "index.npz"
+
+
+def _part_name(number: int) -> str:
+    return f"{number:06d}.arrow"
+
+
+def write_part(task: Task, papers: Slice, number: int, folder: Location) -> tuple[np.ndarray, int]:
+    """Returns the size of each example, and how many papers gave none."""
+    by_paper = [task.examples(paper) for paper in papers.papers()]
+    examples = [example for found in by_paper for example in found]
+    if examples:
+        columns = {
+            name: pa.array([example[name] for example in examples], pa.list_(pa.from_numpy_dtype(values.dtype)))
+            for name, values in examples[0].items()
+        }
+        batch = pa.record_batch(columns)
+        with (folder / _part_name(number)).writer() as file, pa.ipc.new_file(file, batch.schema) as writer:
+            writer.write_batch(batch)
+    return np.array([task.example_size(example) for example in examples], np.int32), by_paper.count([])
+
+
+def write_index(sizes_by_part: Sequence[np.ndarray], folder: Location) -> None:
+    data = io.BytesIO()
+    np.savez(data, sizes=np.concatenate(sizes_by_part), ends=np.cumsum([len(sizes) for sizes in sizes_by_part]))
+    (folder / INDEX).write_bytes(data.getvalue())
+
+
+class Examples:
+    def __init__(self, folder: Path) -> None:
+        with np.load(folder / INDEX) as index:
+            self.sizes: np.ndarray = index["sizes"]
+            self._ends = index["ends"]
+        self._folder = folder
+        # A mapped file holds a descriptor, and a large corpus has thousands of them.
+        self._part = lru_cache(maxsize=256)(self._map)
+
+    def _map(self, number: int) -> pa.RecordBatch:
+        return pa.ipc.open_file(pa.memory_map(str(self._folder / _part_name(number)))).get_batch(0)
+
+    def __getitem__(self, index: int) -> Example:
+        number = int(np.searchsorted(self._ends, index, side="right"))
+        part = self._part(number)
+        row = int(index - self._ends[number] + len(part))
+        return {name: part[name][row].values.to_numpy(zero_copy_only=False) for name in part.schema.names}

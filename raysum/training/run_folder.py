@@ -1,0 +1,70 @@
+"""A run's `output` folder, and the record in it of which run it belongs to."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from raysum.config.loading import flatten, validate
+from raysum.config.training import PLACEMENT_KEYS, TrainConfig
+from raysum.errors import UsageError
+from raysum.formats import CHECKPOINT, MODEL, RUN
+from raysum.storage import Location
+
+
+@dataclass(frozen=True)
+class RunFolder:
+    location: Location
+
+    @property
+    def model(self) -> Location:
+        return self.location / "model"
+
+    @property
+    def checkpoints(self) -> Location:
+        return self.location / "checkpoints"
+
+    @property
+    def scratch(self) -> Location:
+        """Removed when the run has finished."""
+        return self.location / "scratch"
+
+    @property
+    def initial_model(self) -> Location:
+        """Built once by the driver, so that workers need no model hub and all start from the same weights."""
+        return self.scratch / "initial-model"
+
+    def has_work(self) -> bool:
+        return MODEL.is_at(self.model) or any(map(CHECKPOINT.is_at, self.checkpoints.children()))
+
+    def best(self) -> dict[str, Any] | None:
+        """The step and validation scores of the model that is in place."""
+        return MODEL.read(self.model)["training"] if MODEL.is_at(self.model) else None
+
+    def check(self, config: TrainConfig, fingerprint: str) -> dict[str, Any] | None:
+        """The record of the run to resume, or None if there is nothing to lose. Refuses any other run's folder."""
+        if not RUN.is_at(self.location):
+            if self.location.exists() and not self.location.is_folder():
+                raise UsageError(f"output: {self.location} is a file")
+            for taken in (self.model, self.checkpoints, self.scratch):
+                if taken.exists():
+                    raise UsageError(f"output: {taken} exists, and isn't from a raysum run; choose another output")
+            return None
+        record = RUN.read(self.location)
+        # Validated again, so that keys added by later releases get their defaults.
+        before = flatten(validate(TrainConfig, record["config"], str(self.location / RUN.file)).model_dump(mode="json"))
+        now = flatten(config.model_dump(mode="json"))
+        changes = [
+            f"{key} was {before.get(key)}, now {now.get(key)}"
+            for key in {**before, **now}
+            if before.get(key) != now.get(key) and key.split(".")[0] not in PLACEMENT_KEYS
+        ]
+        if record["corpus_fingerprint"] != fingerprint:
+            changes.insert(0, f"the corpus was {record['corpus_fingerprint']}, now {fingerprint} ({config.corpus})")
+        if not changes:
+            return record
+        if not self.has_work():
+            return None
+        raise UsageError(f"{self.location} holds a different run: {'; '.join(changes[:6])}. Choose another output")
+
+    def record(self, config: TrainConfig, fingerprint: str, finished_at: int | None = None) -> None:
+        content = {"config": config.model_dump(mode="json"), "corpus_fingerprint": fingerprint}
+        RUN.write(self.location, {**content, "finished_at_step": finished_at})

@@ -1,0 +1,59 @@
+"""What the driver does before the ranks start."""
+
+import hashlib
+from collections.abc import Callable, Iterable, Sequence
+from functools import partial
+
+import numpy as np
+import torch
+from torch import nn
+
+from raysum.config.training import TrainConfig
+from raysum.corpus.store import Corpus
+from raysum.errors import UsageError
+from raysum.formats import MODEL
+from raysum.progress import say
+from raysum.storage import Location
+from raysum.tasks.base import Setup, Task
+from raysum.tasks.registry import task_class
+from raysum.training.examples import write_index
+from raysum.training.run_folder import RunFolder
+from raysum.use.bundle import Bundle, save_bundle
+
+# Raise this when a task's examples change for the same settings.
+_CACHE_VERSION = 1
+
+
+def initial_task(config: TrainConfig, corpus: Corpus, locate: Callable[[str], Location]) -> Task:
+    """Build and store the model that training starts from, unless that has been done."""
+    folder = RunFolder(Location.of(config.output))
+    if MODEL.is_at(folder.initial_model):
+        return Bundle.open(folder.initial_model).task()
+
+    def open_model(name: str) -> tuple[Task, nn.Module]:
+        bundle = Bundle.open(locate(name))
+        task = bundle.task()
+        return task, bundle.model(task)
+
+    with torch.random.fork_rng(devices=[]):
+        torch.default_generator.manual_seed(config.seed)
+        task, model = task_class(config.model).create(config.model, Setup(partial(corpus.papers, "train"), open_model))
+    save_bundle(task, model, folder.initial_model, {})
+    return task
+
+
+def examples_folder(config: TrainConfig, corpus: Corpus, task: Task) -> Location:
+    key = hashlib.sha256(f"{_CACHE_VERSION} {corpus.fingerprint} {task.examples_key()}".encode()).hexdigest()[:16]
+    cache = Location.of(config.cache) if config.cache else RunFolder(Location.of(config.output)).scratch
+    return cache / f"examples-{key}"
+
+
+def finish_examples(parts: Iterable[tuple[np.ndarray, int]], corpus: Corpus, folder: Location) -> None:
+    """`parts` are the results of `write_part`, in order."""
+    sizes: Sequence[np.ndarray]
+    sizes, unused = zip(*parts, strict=True)
+    if sum(unused) == corpus.counts["train"]:
+        raise UsageError(f"no paper in {corpus.location} gives a training example for this model's settings")
+    if sum(unused):
+        say(f"{sum(unused)} of {corpus.counts['train']} training papers give no example for this model.")
+    write_index(sizes, folder)

@@ -1,0 +1,77 @@
+"""One update: this rank's share of the global batch, with losses divided by global counts."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from raysum.config.training import TrainConfig
+from raysum.tasks.base import Batch, Limits, Task
+from raysum.training.engines import start_engine
+from raysum.training.engines.base import EngineState
+from raysum.training.examples import Examples
+from raysum.training.optimizer import rate_factor
+from raysum.training.ranks import Ranks
+from raysum.training.sampler import Sampler, micro_batches
+
+
+@dataclass(frozen=True)
+class StepResult:
+    losses: Tensor
+    """This rank's share of each term's mean. It stays on the device, so that a step never waits for the host."""
+    tokens: int
+
+
+class Stepper:
+    def __init__(self, task: Task, model: nn.Module, examples: Examples, config: TrainConfig, ranks: Ranks) -> None:
+        self.task = task
+        self.examples = examples
+        self.config = config
+        self.ranks = ranks
+        self.sampler = Sampler(examples.sizes, config.batch_size, config.seed)
+        self.terms = list(task.loss_weights())
+        self.weights = torch.tensor(list(task.loss_weights().values()), device=ranks.device)
+        self._probe = self._on_device(task.collate([examples[int(examples.sizes.argmin())]], None))
+        _freeze_unused(model.to(ranks.device).train(), self._probe)
+        if config.activation_checkpointing:
+            model.checkpoint_activations()  # type: ignore[operator]
+        self.engine = start_engine(model, config, ranks)
+
+    def restore(self, state: EngineState) -> None:
+        self.engine.restore(state, self._probe, self.config.accumulation)
+
+    def _on_device(self, batch: Batch) -> dict[str, Tensor]:
+        if self.ranks.device.type == "cpu":
+            return batch.inputs
+        return {name: x.pin_memory().to(self.ranks.device, non_blocking=True) for name, x in batch.inputs.items()}
+
+    def take(self, step: int, limits: Limits | None) -> StepResult:
+        """Steps are numbered from 1."""
+        config, ranks = self.config, self.ranks
+        shares = micro_batches(self.sampler.batch(step - 1), ranks.rank, ranks.count, config.accumulation)
+        batches = [self.task.collate([self.examples[index] for index in share], limits) for share in shares]
+        own_counts = [sum(batch.counts[term] for batch in batches) for term in self.terms]
+        counts = ranks.total(torch.tensor(own_counts, dtype=torch.float32)).clamp(min=1)
+
+        def means(sums: dict[str, Tensor]) -> Tensor:
+            return torch.stack([sums[term] for term in self.terms]) / counts
+
+        # Seeded by the step, so that a resumed run draws the same dropout masks.
+        torch.manual_seed(int(np.random.SeedSequence([config.seed, step, ranks.rank]).generate_state(1)[0]))
+        self.engine.set_rate(rate_factor(config.optimizer, step, config.max_steps))
+        losses = torch.zeros_like(counts)
+        for batch in batches:
+            sums = self.engine.accumulate(
+                self._on_device(batch), lambda sums: (means(sums) * self.weights).sum(), last=batch is batches[-1]
+            )
+            losses += means(sums).detach()
+        return StepResult(losses, sum(batch.tokens for batch in batches))
+
+
+def _freeze_unused(model: nn.Module, inputs: dict[str, Tensor]) -> None:
+    """Pretrained models carry parts that we never call, such as BERT's pooler. DDP and ZeRO would wait for them."""
+    torch.stack(list(model(**inputs).values())).sum().backward()
+    for parameter in model.parameters():
+        parameter.requires_grad_(parameter.grad is not None)
+    model.zero_grad()

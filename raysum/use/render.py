@@ -1,0 +1,90 @@
+"""Summaries and score tables as text."""
+
+import json
+import re
+from collections.abc import Callable, Sequence
+from itertools import groupby
+
+from raysum.paper import Summary
+from raysum.progress import printable
+from raysum.use.evaluation import Estimate, Evaluation
+
+_MARKDOWN_INLINE = re.compile(r"[\\`*_\[\]<>&|~$#]|(?<=www)\.|:(?=//)|@")
+_MARKDOWN_BLOCK = re.compile(r"^(\d*)([-+=]|(?<=\d)[.)](?= |$))")
+
+
+def escape_markdown(text: str) -> str:
+    return _MARKDOWN_BLOCK.sub(r"\1\\\2", _MARKDOWN_INLINE.sub(r"\\\g<0>", text))
+
+
+def _notes(summary: Summary) -> list[str]:
+    numbers = ", ".join(summary.unsupported_numbers)
+    return [*summary.notes, *([f"These numbers are not in the paper: {numbers}"] if numbers else [])]
+
+
+def _parts(summary: Summary) -> list[tuple[str, list[str]]]:
+    return [(heading, [s.text for s in part]) for heading, part in groupby(summary.sentences, lambda s: s.heading)]
+
+
+def as_text(summary: Summary) -> str:
+    blocks = [f"{summary.title} [{summary.id}]".strip()]
+    blocks += ["\n".join([f"{heading}:", *lines] if heading else lines) for heading, lines in _parts(summary)]
+    blocks += [f"Note: {note}" for note in _notes(summary)]
+    return printable("\n\n".join(blocks)) + "\n"
+
+
+def as_markdown(summary: Summary) -> str:
+    blocks = [f"# {escape_markdown(summary.title or summary.id)}"]
+    if summary.title:
+        blocks.append(escape_markdown(summary.id))
+    for heading, lines in _parts(summary):
+        if heading:
+            blocks.append(f"## {escape_markdown(heading)}")
+        blocks.append("\n".join(map(escape_markdown, lines)))
+    blocks += [f"> {escape_markdown(note)}" for note in _notes(summary)]
+    return printable("\n\n".join(blocks)) + "\n"
+
+
+def json_line(value: object) -> str:
+    # Some readers of lines also split at these characters, and terminals obey the first range.
+    text = json.dumps(value, ensure_ascii=False)
+    return re.sub("[\x7f-\x9f\u2028\u2029\ud800-\udfff]", lambda match: f"\\u{ord(match[0]):04x}", text)
+
+
+FORMATS: dict[str, Callable[[Summary], str]] = {
+    "text": as_text,
+    "markdown": as_markdown,
+    "jsonl": lambda summary: json_line(summary.to_dict()),
+}
+
+
+def table(rows: Sequence[Sequence[str]]) -> str:
+    """Aligned columns that are also a Markdown table. The first row is the header."""
+    cells = [[printable(cell).replace("|", "\\|") for cell in row] for row in rows]
+    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    cells.insert(1, ["-" * width for width in widths])
+    return "\n".join("| " + " | ".join(map(str.ljust, row, widths)) + " |" for row in cells)
+
+
+def with_interval(estimate: Estimate, sign: str = "") -> str:
+    return f"{estimate.mean:{sign}.2f} [{estimate.low:{sign}.1f}, {estimate.high:{sign}.1f}]"
+
+
+def evaluation_table(evaluation: Evaluation) -> str:
+    names = ["ROUGE-1", "ROUGE-2", "ROUGE-L", "ROUGE-Lsum"]
+    models = evaluation.models
+    rows = [["Model", *names, "Words"]]
+    rows += [[m.model, *map(with_interval, m.rouge.values()), f"{m.words:.0f}"] for m in models]
+    if any(m.unsupported_number_rate for m in models):
+        rates = ["Numbers not in the paper", *(f"{m.unsupported_number_rate:.1%}" for m in models)]
+        rows = [[*row, rate] for row, rate in zip(rows, rates, strict=True)]
+    blocks = [table(rows)]
+    if paired := [[m.model, *(with_interval(e, "+") for e in m.difference.values())] for m in models if m.difference]:
+        blocks.append(table([[f"Difference from {models[0].model}", *names], *paired]))
+    settings = evaluation.settings
+    limit = next((f"at most {settings[key]} {key}" for key in ("words", "sentences") if settings[key]), "default length")
+    blocks.append(
+        f"{settings['papers']} {settings['split']} papers of corpus {settings['corpus']}; {limit}.\n"
+        f"{settings['rouge']}; 95% intervals from {settings['resamples']} resamples, seed {settings['seed']}."
+    )
+    return "\n\n".join(blocks)
