@@ -1,0 +1,1 @@
+"""Made-up papers, tiny models and process helpers that the tests share."""

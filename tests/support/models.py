@@ -1,0 +1,36 @@
+"""A tiny encoder on disk, and configs that train it in seconds."""
+
+import string
+
+from tests.support.papers import MARKER, WORDS
+
+
+def write_encoder(folder):
+    import torch
+    from transformers import BertConfig, BertModel, BertTokenizer
+
+    letters = [*string.ascii_lowercase, *(f"##{letter}" for letter in string.ascii_lowercase)]
+    vocabulary = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", ".", "[", "]", MARKER, *WORDS, *letters]
+    BertTokenizer(vocab={word: index for index, word in enumerate(vocabulary)}).save_pretrained(folder)
+    torch.manual_seed(0)
+    sizes = {"hidden_size": 16, "num_hidden_layers": 1, "num_attention_heads": 2, "intermediate_size": 32}
+    BertModel(BertConfig(vocab_size=len(vocabulary), max_position_embeddings=64, **sizes)).save_pretrained(folder)
+    return folder
+
+
+def extractor_settings(encoder):
+    return {"encoder": str(encoder), "window": 48, "layers": 1, "heads": 2, "feed_forward": 32, "dropout": 0.0}
+
+
+def extractor_config(corpus, output, encoder):
+    return {
+        "corpus": str(corpus),
+        "output": str(output),
+        "device": "cpu",
+        "max_steps": 6,
+        "batch_size": 5,
+        "model": extractor_settings(encoder),
+        "optimizer": {"lr": 3e-3, "pretrained_lr": 1e-3, "warmup_steps": 2, "clip": 0.5},
+        "validation": {"every": 1000, "sentences": 4},
+        "checkpoint": {"every": 1000},
+    }

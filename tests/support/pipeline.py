@@ -1,0 +1,43 @@
+"""The steps of `prepare` and of starting a run, called in this process instead of on Ray."""
+
+from raysum.config.prepare import PrepareSettings
+from raysum.corpus.assembly import plan_corpus
+from raysum.corpus.staging import Staging, group_sources
+from raysum.corpus.store import Corpus
+from raysum.storage import Location
+from raysum.text.readers import find_sources
+
+
+def build_corpus(inputs, out, **settings):
+    out = Location.of(out)
+    staging = Staging(out / "unfinished", PrepareSettings(**settings))
+    groups = enumerate(group_sources(find_sources(inputs)))
+    chunks = [staging.stage(chunk)[0] for number, group in groups for chunk in staging.chunks(number, group)]
+    plan = plan_corpus(staging, chunks, out)
+    for move in plan.moves:
+        move.run()
+    plan.write_rejects()
+    plan.write_manifest("inputs")
+    staging.folder.remove()
+    return Corpus.open(out)
+
+
+def set_up_run(config):
+    """Returns the folder of examples."""
+    from raysum.training.examples import write_part
+    from raysum.training.setup import examples_folder, finish_examples, initial_task
+
+    corpus = Corpus.open(config.corpus)
+    task = initial_task(config, corpus, Location.of)
+    folder = examples_folder(config, corpus, task)
+    parts = corpus.slices("train", size=10)
+    finish_examples([write_part(task, part, number, folder) for number, part in enumerate(parts)], corpus, folder)
+    return folder
+
+
+def last_state(output):
+    """Weights and optimizer slots in a run's newest checkpoint."""
+    import safetensors.torch
+
+    newest = (Location.of(output) / "checkpoints").children()[-1]
+    return safetensors.torch.load((newest / "state.safetensors").read_bytes())
