@@ -150,11 +150,12 @@ class _Recurrence(nn.Module):
             for word, count in zip(words.split(1, dim=1), writing, strict=True):
                 if count < len(state.hidden):
                     state = _State(*(part[:count] for part in state))
-                coverage = state.coverage
                 mixed, attention, state = self.step(word[:count], state, memory)
-                outputs.append((mixed, state.hidden, state.cell, state.context, attention, coverage))
+                outputs.append((mixed, state.hidden, state.cell, state.context, attention))
         real = rows * words.size(1) + steps
-        stacked = (stack_steps(list(part), len(words)) for part in zip(*outputs, strict=True))
+        stacked = [stack_steps(list(part), len(words)) for part in zip(*outputs, strict=True)]
+        # Summed anew, so that it is in the graph even for a single step: ZeRO 3 counts the outputs that are.
+        stacked.append(functional.pad(stacked[-1][:, :-1].cumsum(dim=1), (0, 0, 1, 0)))
         return tuple(part.flatten(0, 1).index_select(0, real) for part in stacked)
 
     def step(self, word: Tensor, state: _State, memory: Attention | Memory) -> tuple[Tensor, Tensor, _State]:
@@ -193,7 +194,7 @@ class _Output(nn.Module):
 
 def _linear(inputs: int, outputs: int) -> tuple[nn.Parameter, nn.Parameter]:
     layer = nn.Linear(inputs, outputs)
-    return layer.weight, layer.bias
+    return nn.Parameter(layer.weight), nn.Parameter(layer.bias)
 
 
 class _Decoder:

@@ -22,6 +22,8 @@ class PretrainedSeq2Seq(nn.Module):
         self.prompt: Tensor
         self.register_buffer("prompt", torch.tensor(prompt), persistent=False)
         self.shares_sources = share_sources_between_beams(pretrained)
+        windows = getattr(pretrained.config, "attention_window", 1)
+        self._window = windows if isinstance(windows, int) else max(windows)
         self._has_global_attention = "global_attention_mask" in inspect.signature(pretrained.forward).parameters
 
     def checkpoint_activations(self) -> None:
@@ -40,6 +42,8 @@ class PretrainedSeq2Seq(nn.Module):
         return _Decoder(self, source, source_lengths)
 
     def encoder_inputs(self, source: Tensor, source_lengths: Tensor) -> dict[str, Tensor]:
+        # LED would fill its last window by embedding again, on some ranks only, which ZeRO 3 can't follow.
+        source = functional.pad(source, (0, -source.size(1) % self._window))
         inputs = {"input_ids": source, "attention_mask": source_mask(source, source_lengths).long()}
         if self._has_global_attention:
             # LED summarizes with its first token global; with none, some of its weights would get no gradient.

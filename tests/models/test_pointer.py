@@ -130,9 +130,13 @@ def test_every_weight_gets_a_finite_gradient(architecture, dtype, sources):
 
 def test_submodules_are_called_alike_whatever_the_lengths():
     """ZeRO 3 needs this of its ranks."""
+
+    def in_graph(output):
+        return [part.requires_grad for part in output if torch.is_tensor(part)] if isinstance(output, tuple) else None
+
     model, calls = build("coverage"), []
     for name, module in model.named_modules():
-        module.register_forward_pre_hook(lambda *_, name=name: calls[-1].append(name))
+        module.register_forward_hook(lambda _, __, output, name=name: calls[-1].append((name, in_graph(output))))
     for sources, targets in ((SOURCES, TARGETS), ([[]], [[END]])):
         calls.append([])
         model(**training_inputs(sources, targets))

@@ -80,7 +80,7 @@ class SubwordCodec(Codec):
 
     def decode(self, ids: Sequence[int], unlisted: Unlisted) -> str:
         symbols = {index: character for character, index in self.special.symbols.items()}
-        tokens = [symbols.get(index) or self.tokenizer.id_to_token(index) for index in ids]
+        tokens = [symbols.get(index) or self.tokenizer.id_to_token(index) or "" for index in ids]
         text = self.tokenizer.decoder.decode(tokens) if self.tokenizer.decoder else " ".join(tokens)
         # A byte-level model can stop in the middle of a character.
         return _REFERENCE.sub(_character, text).replace("\ufffd", "").strip()
