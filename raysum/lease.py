@@ -18,6 +18,7 @@ _STALE_SECONDS = 15.0
 
 def lease(folder: Location) -> AbstractContextManager[None]:
     """Hold `folder`, or refuse if a living process does. A killed one's lease lapses by itself."""
+    folder.require_lasting()
     if folder.exists() and not folder.is_folder():
         raise UsageError(f"{folder} is a file, and the output must be a folder")
     return _lock(Path(folder.path)) if folder.is_local else _heartbeat(folder)

@@ -20,6 +20,8 @@ from raysum.errors import RaysumError, UsageError, first_line, redact
 
 _URI = re.compile(r"[a-z][a-z0-9+.-]+://", re.IGNORECASE)
 _UNFINISHED = ".unfinished-"
+# The working folder of a `ray job submit` job.
+_JOB_FOLDER = re.compile(r".*/runtime_resources/working_dir_files/[^/]+/?")
 
 
 @cache
@@ -45,7 +47,11 @@ class Location:
             return name
         text = os.fspath(name)
         if not _URI.match(text):
-            return cls(os.path.normpath(Path(text).expanduser().absolute()))
+            local = cls(os.path.normpath(Path(text).expanduser().absolute()))
+            if _JOB_FOLDER.match(local.path) and not set(text) & set("*?[") and not local.exists():
+                # Either an output, or data that wasn't uploaded.
+                local.require_lasting()
+            return local
         parts = urlsplit(text)
         if parts.scheme == "file":
             return cls(os.path.normpath(unquote(parts.path)))
@@ -75,6 +81,14 @@ class Location:
     @property
     def is_local(self) -> bool:
         return not self.root
+
+    def require_lasting(self) -> None:
+        """Refuse a place that disappears with the Ray job that we run in."""
+        if self.is_local and (job := _JOB_FOLDER.match(self.path)):
+            raise UsageError(
+                f"{self.path[job.end() :] or '.'}: in a Ray job, a relative path leads into a temporary copy of the "
+                "uploaded code. Give an absolute path that every node sees, or a storage URI"
+            )
 
     def resolve(self) -> tuple[fs.FileSystem, str]:
         if self.is_local:
@@ -134,6 +148,7 @@ class Location:
                 with filesystem.open_output_stream(path, compression=None) as stream:
                     shutil.copyfileobj(spool, stream, 1 << 23)
             return
+        self.require_lasting()
         target = Path(self.path)
         target.parent.mkdir(parents=True, exist_ok=True)
         partial = target.with_name(f"{_UNFINISHED}{uuid.uuid4().hex}")

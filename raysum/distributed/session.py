@@ -34,17 +34,29 @@ def ray_session() -> Iterator[None]:
         yield
 
 
-def _init(address: str, variables: Mapping[str, str], **options: object) -> None:
+def _init(address: str, variables: Mapping[str, str], hook: str | None = None, **options: object) -> None:
     if "RAY_JOB_CONFIG_JSON_ENV_VAR" in os.environ:
         # Ray refuses a variable that both the job and its driver set.
         job = json.loads(os.environ["RAY_JOB_CONFIG_JSON_ENV_VAR"])
         taken = (job.get("runtime_env") or {}).get("env_vars", {})
         variables = {name: value for name, value in variables.items() if name not in taken}
+    runtime_env = {"env_vars": variables, **({"worker_process_setup_hook": hook} if hook else {})}
     # Ray's C++ side writes warnings that no user can act on straight to the terminal.
     os.environ.setdefault("RAY_BACKEND_LOG_LEVEL", "fatal")
-    ray.init(
-        address, logging_level=logging.CRITICAL, log_to_driver=False, runtime_env={"env_vars": variables}, **options
-    )
+    with _muted_stderr():  # Where it announces that level.
+        ray.init(address, logging_level=logging.CRITICAL, log_to_driver=False, runtime_env=runtime_env, **options)
+
+
+@contextmanager
+def _muted_stderr() -> Iterator[None]:
+    usual = os.dup(2)
+    try:
+        with Path(os.devnull).open("wb") as nowhere:
+            os.dup2(nowhere.fileno(), 2)
+        yield
+    finally:
+        os.dup2(usual, 2)
+        os.close(usual)
 
 
 def _join(address: str) -> None:
@@ -55,7 +67,10 @@ def _join(address: str) -> None:
             # Ray would keep trying for many minutes.
             host, _, port = address.rpartition(":")
             socket.create_connection((host.strip("[]"), int(port)), timeout=10).close()
-        _init(address, worker_environment())
+        variables = worker_environment()
+        # Whether a node may use its instance's role is its own setting. The hook fills in the default there.
+        variables.pop("AWS_EC2_METADATA_DISABLED", None)
+        _init(address, variables, hook="raysum.environment.apply_environment")
     except (OSError, ValueError, ray.exceptions.RayError) as error:
         raise RaysumError(f"can't join the Ray cluster at RAY_ADDRESS={address}: {first_line(error)}") from None
 

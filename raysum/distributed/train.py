@@ -19,6 +19,7 @@ from raysum.progress import progress, say
 from raysum.storage import Location
 from raysum.tracking.models import locate_model
 from raysum.tracking.record import Record
+from raysum.tracking.store import tracking_uri
 from raysum.training.events import Event, Notice, Outcome, Progress, Validated
 from raysum.training.run_folder import RunFolder
 from raysum.use.bundle import Bundle
@@ -39,6 +40,7 @@ class TrainResult:
 
 
 def train_model(config: TrainConfig) -> TrainResult:
+    tracking_uri()  # Refuses, before any work, a store that wouldn't last.
     corpus = Corpus.open(config.corpus)
     corpus.require("train")
     corpus.require("val")

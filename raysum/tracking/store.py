@@ -6,6 +6,9 @@ from typing import Any
 
 from filelock import FileLock
 
+from raysum.errors import UsageError
+from raysum.storage import Location
+
 _SQLITE = "sqlite:///"
 
 
@@ -13,6 +16,14 @@ def tracking_uri() -> str:
     """`MLFLOW_TRACKING_URI`, or `mlflow.db` in the working folder. A SQLite path is made absolute."""
     uri = os.environ.get("MLFLOW_TRACKING_URI") or f"{_SQLITE}mlflow.db"
     file = sqlite_file(uri)
+    if file:
+        try:
+            Location(str(file.absolute())).require_lasting()
+        except UsageError:
+            raise UsageError(
+                f"MLflow's {file} would be deleted with this Ray job's temporary folder. Set MLFLOW_TRACKING_URI on "
+                "the cluster's head to a server, or to sqlite:/// and an absolute path"
+            ) from None
     return f"{_SQLITE}{file.absolute()}" if file else uri
 
 
