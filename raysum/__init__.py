@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from raysum.api.demo import demo
     from raysum.api.evaluation import evaluate
     from raysum.api.reading import Summarizer, read, summarize
-    from raysum.api.training import prepare, train, ui
+    from raysum.api.training import prepare, train, tune, ui
 
 __all__ = [
     "InputError",
@@ -32,6 +32,7 @@ __all__ = [
     "read",
     "summarize",
     "train",
+    "tune",
     "ui",
 ]
 
@@ -40,7 +41,7 @@ _HOMES = {
     "demo": "demo",
     "evaluate": "evaluation",
     **dict.fromkeys(("Summarizer", "read", "summarize"), "reading"),
-    **dict.fromkeys(("prepare", "train", "ui"), "training"),
+    **dict.fromkeys(("prepare", "train", "tune", "ui"), "training"),
 }
 
 apply_environment()

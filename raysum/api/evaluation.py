@@ -62,7 +62,7 @@ def evaluate(
     results = []
     with Location.of(predictions).writer() if predictions else nullcontext() as file, ray_session():
         require_shared([opened.location, *bundles.values()])
-        for index, name in enumerate(map(os.fspath, names)):
+        for index, name in enumerate(os.fspath(name) for name in names):
             model = bundles[index].uri if index in bundles else name
             values = array("d")
             with progress(f"Scoring {name}", count) as update:

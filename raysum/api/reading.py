@@ -2,17 +2,20 @@
 
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from typing import Any, Self
+from typing import Any, Self, TypeVar
 
 from raysum.api.arguments import Name, as_list
 from raysum.errors import InputError
 from raysum.paper import Budget, Paper, Summary
+from raysum.text.baselines import BASELINES, ORACLE
 from raysum.text.readers import read_all
+from raysum.text.readers.sources import scan
 from raysum.tracking.models import is_mlflow_uri, locate_model
 from raysum.use import summarizer
 
 DEFAULT_MODEL = "lexrank"
 
+T = TypeVar("T")
 OnError = Callable[[InputError], None]
 
 
@@ -28,20 +31,27 @@ class Summarizer(summarizer.Summarizer):
         settings: Mapping[str, Any] | None = None,
     ) -> Self:
         """`model` is a model's folder, a storage or MLflow URI, or a baseline's name."""
-        return super().load(locate_model(str(model)).uri if is_mlflow_uri(model) else model, device=device, settings=settings)
+        return super().load(
+            locate_model(str(model)).uri if is_mlflow_uri(model) else model, device=device, settings=settings
+        )
+
+
+def _passing_errors(items: Iterable[T | InputError], on_error: OnError | None) -> Iterator[T]:
+    for item in items:
+        if not isinstance(item, InputError):
+            yield item
+        elif on_error is None:
+            raise item
+        else:
+            on_error(item)
 
 
 def stream_papers(inputs: Name | Iterable[Name], on_error: OnError | None, need_body: bool = False) -> Iterator[Paper]:
-    for item in read_all(as_list(inputs)):
-        if not isinstance(item, InputError):
-            source, paper = item
-            if paper.sentences or not need_body:
-                yield paper
-                continue
-            item = InputError(source, f"{paper.id} has no body to summarize")
-        if on_error is None:
-            raise item
-        on_error(item)
+    def usable(source: str, paper: Paper) -> Paper | InputError:
+        return paper if paper.sentences or not need_body else summarizer.without_body(source, paper)
+
+    items = (item if isinstance(item, InputError) else usable(*item) for item in read_all(as_list(inputs)))
+    return _passing_errors(items, on_error)
 
 
 def read(inputs: Name | Iterable[Name], *, on_error: OnError | None = None) -> list[Paper]:
@@ -57,9 +67,21 @@ def summarize(
     sentences: int | None = None,
     device: str = "auto",
     settings: Mapping[str, Any] | None = None,
+    ray: bool = False,
     on_error: OnError | None = None,
 ) -> Iterator[Summary]:
-    """A summary of each paper in `inputs`, as they are made."""
-    Budget(words, sentences)  # Refuse a wrong length before the model is loaded.
-    loaded = Summarizer.load(model, device=device, settings=settings)
-    return loaded.summarize_all(stream_papers(inputs, on_error, need_body=True), words=words, sentences=sentences)
+    """A summary of each paper in `inputs`, as they are made: in this process, or with `ray` on Ray Data."""
+    budget = Budget(words, sentences)
+    if not ray:
+        loaded = Summarizer.load(model, device=device, settings=settings)
+        return loaded.summarize_all(stream_papers(inputs, on_error, need_body=True), words=words, sentences=sentences)
+
+    from raysum.distributed.summarize import summarize_sources
+    from raysum.use.bundle import Bundle
+
+    if model == ORACLE or model in BASELINES:
+        Summarizer.load(model, device=device, settings=settings)  # For its checks.
+    else:
+        model = Bundle.open(locate_model(os.fspath(model)), settings).location.uri
+    sources = list(_passing_errors(scan(as_list(inputs)), on_error))
+    return _passing_errors(summarize_sources(sources, str(model), settings or {}, budget, device), on_error)

@@ -7,15 +7,18 @@ from typing import TYPE_CHECKING, Any
 from raysum.api.arguments import Name, as_list
 from raysum.config.loading import Overrides, read_yaml, validate, with_overrides
 from raysum.config.prepare import PrepareSettings
+from raysum.config.sweep import SweepBlock
 from raysum.config.training import TrainConfig
 from raysum.corpus.store import REJECTS_FILE
 from raysum.errors import UsageError
 from raysum.storage import Location
+from raysum.sweeps.trials import Sweep
 from raysum.text.readers import find_sources
 from raysum.tracking.dashboard import serve_dashboard
 
 if TYPE_CHECKING:
     from raysum.distributed.train import TrainResult
+    from raysum.distributed.tune import TuneResult
 
 
 @dataclass(frozen=True)
@@ -55,9 +58,27 @@ def prepare(
     return PrepareResult(target.uri, corpus.fingerprint, corpus.counts, causes, (target / REJECTS_FILE).uri)
 
 
-def load_training_config(config: Name | Mapping[str, Any], overrides: Overrides = ()) -> TrainConfig:
+def _read_config(config: Name | Mapping[str, Any], overrides: Overrides) -> tuple[dict[str, Any], str]:
+    """The values, and what to call them in a message."""
     values, source = (config, "config") if isinstance(config, Mapping) else (read_yaml(config), str(config))
-    checked = validate(TrainConfig, with_overrides(values, overrides), source)
+    return with_overrides(values, overrides), source
+
+
+def load_training_config(config: Name | Mapping[str, Any], overrides: Overrides = ()) -> TrainConfig:
+    values, source = _read_config(config, overrides)
+    if "sweep" in values:
+        raise UsageError(f"{source} has a sweep block, so it is for `raysum tune`")
+    return _checked(values, source)
+
+
+def load_sweep(config: Name | Mapping[str, Any], overrides: Overrides = ()) -> Sweep:
+    values, source = _read_config(config, overrides)
+    settings = validate(SweepBlock, {key: values.pop(key) for key in ["sweep"] if key in values}, source).sweep
+    return Sweep(_checked(values, source), settings)
+
+
+def _checked(values: Mapping[str, Any], source: str) -> TrainConfig:
+    checked = validate(TrainConfig, values, source)
     # Workers run in other folders.
     places = {key: Location.of(path).uri for key in ("corpus", "output", "cache") if (path := getattr(checked, key))}
     return checked.model_copy(update=places)
@@ -70,6 +91,15 @@ def train(config: Name | Mapping[str, Any], overrides: Overrides = ()) -> "Train
     from raysum.distributed.train import train_model
 
     return train_model(checked)
+
+
+def tune(config: Name | Mapping[str, Any], overrides: Overrides = ()) -> "TuneResult":
+    """Search the config's `sweep.space` on Ray Tune, or resume the search."""
+    sweep = load_sweep(config, overrides)
+
+    from raysum.distributed.tune import tune_models
+
+    return tune_models(sweep)
 
 
 def ui(*, port: int = 5000, browser: bool = True) -> None:

@@ -24,6 +24,7 @@ for command in (
     reading.summarize,
     research.prepare,
     research.train,
+    research.tune,
     research.evaluate,
     research.ui,
 ):
@@ -39,7 +40,9 @@ def _show_version(wanted: bool) -> None:
 
 
 @app.callback()
-def _options(version: bool = typer.Option(False, "--version", callback=_show_version, help="Print the version.")) -> None:
+def _options(
+    version: bool = typer.Option(False, "--version", callback=_show_version, help="Print the version."),
+) -> None:
     pass
 
 

@@ -1,7 +1,8 @@
 """The readers' commands."""
 
+import sys
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from typing import Annotated, Literal
 
 from typer import Exit, Option
@@ -47,9 +48,12 @@ def summarize(
     format: Annotated[Literal["text", "markdown", "jsonl"], Option(help="How to print them.")] = "text",
     device: Device = "auto",
     settings: ModelSettings = None,
+    out: Annotated[str | None, Option(help="A file or storage URI to write to, instead of standard output.")] = None,
+    ray: Annotated[bool, Option("--ray", help="Share the work out on Ray Data, for large collections.")] = False,
 ) -> None:
     """Summarize papers, without looking at their abstracts."""
     from raysum.api.reading import DEFAULT_MODEL
+    from raysum.storage import Location
     from raysum.use.render import FORMATS
 
     with going_past_bad_inputs() as on_error:
@@ -60,7 +64,10 @@ def summarize(
             sentences=sentences,
             device=device,
             settings=model_settings(settings),
+            ray=ray,
             on_error=on_error,
         )
-        for summary in summaries:
-            print(FORMATS[format](summary), flush=True)
+        with Location.of(out).writer() if out else nullcontext(sys.stdout.buffer) as file:
+            for summary in summaries:
+                file.write(f"{FORMATS[format](summary)}\n".encode(errors="backslashreplace"))
+                file.flush()

@@ -67,6 +67,14 @@ def train(config: ConfigFile, overrides: Overrides = None) -> None:
     show(f"{result.model}: step {result.best_step} of {result.steps}, validation ROUGE-1 / 2 / L / Lsum {scores}")
 
 
+def tune(config: ConfigFile, overrides: Overrides = None) -> None:
+    """Search over config keys, a training run per trial. The same command again resumes."""
+    from raysum.sweeps.ranking import ranking_table
+
+    result = raysum.tune(config, overrides or ())
+    show(f"{ranking_table(result.trials)}\n\nBest model: {result.model}\nIts config: {result.best_config}")
+
+
 def evaluate(
     corpus: Annotated[str, Argument(metavar="CORPUS", help="What `prepare` wrote.")],
     model: Annotated[

@@ -33,7 +33,7 @@ class _Loader(yaml.SafeLoader):
 
 # PyYAML reads 1e-4 as text, and a folder named 2026-01-31 as a date.
 _Loader.add_implicit_resolver("tag:yaml.org,2002:float", re.compile(r"[-+]?\d+(\.\d*)?[eE][-+]?\d+$"), "-+0123456789")
-_Loader.add_constructor("tag:yaml.org,2002:timestamp", _Loader.construct_yaml_str)
+_Loader.add_constructor("tag:yaml.org,2002:timestamp", lambda loader, node: node.value)
 
 
 def _parse(text: str, source: str) -> Any:

@@ -81,6 +81,7 @@ class TrackingConfig(Settings):
     experiment: str = Field("raysum", min_length=1)
     run_name: str | None = None
     every: PositiveInt = 10
+    log_model: bool = True
 
 
 class TrainConfig(Settings):
@@ -88,6 +89,7 @@ class TrainConfig(Settings):
     output: Place
     max_steps: PositiveInt
     max_minutes: PositiveFloat | None = None
+    train_papers: PositiveInt | None = None
     seed: NonNegativeInt = 0
     batch_size: PositiveInt = 8
 

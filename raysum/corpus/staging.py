@@ -7,6 +7,7 @@ import hashlib
 import json
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import chain
 
 import pyarrow as pa
 
@@ -44,7 +45,7 @@ class Staging:
 
     def chunks(self, number: int, sources: Sequence[Source]) -> Iterator[Chunk]:
         """Unpack a group of sources, without parsing them."""
-        for index, documents in enumerate(_batches(item for source in sources for item in unpack(source))):
+        for index, documents in enumerate(document_batches(sources, CHUNK_DOCUMENTS)):
             name = f"{number:06d}-{index:06d}"
             yield Chunk(name, [] if self.record_file(name).exists() else documents)
 
@@ -67,7 +68,9 @@ class Staging:
                     row = paper_row(with_oracle_labels(item, self.settings.oracle_sentences, self.settings.oracle))
                     digest = hashlib.sha256(json.dumps(row).encode()).hexdigest()[:32]
                     rows.append({**row, "source": _storable(document.name)})
-                    papers.append({"id": item.id, "source": rows[-1]["source"], "split": document.split, "hash": digest})
+                    papers.append(
+                        {"id": item.id, "source": rows[-1]["source"], "split": document.split, "hash": digest}
+                    )
         write_table(pa.Table.from_pylist(rows, PAPERS), self.papers_file(chunk.name))
         self.record_file(chunk.name).write_json({"papers": papers, "rejects": rejects})
         return chunk.name, len(papers) + len(rejects), False
@@ -103,13 +106,13 @@ def inputs_key(sources: Sequence[Source], settings: PrepareSettings) -> str:
     return digest.hexdigest()[:16]
 
 
-def _batches(items: Iterator[Document | InputError]) -> Iterator[list[Document | InputError]]:
+def document_batches(sources: Sequence[Source], most: int) -> Iterator[list[Document | InputError]]:
     batch: list[Document | InputError] = []
     size = 0
-    for item in items:
+    for item in chain.from_iterable(map(unpack, sources)):
         batch.append(item)
         size += len(item.data) if isinstance(item, Document) else 0
-        if len(batch) == CHUNK_DOCUMENTS or size >= CHUNK_BYTES:
+        if len(batch) == most or size >= CHUNK_BYTES:
             yield batch
             batch, size = [], 0
     if batch:

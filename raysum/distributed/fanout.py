@@ -11,9 +11,9 @@ import ray
 from raysum.distributed.capacity import room_for
 from raysum.errors import RaysumError, UsageError, describe_os_error
 
-A = TypeVar("A")
-B = TypeVar("B")
-C = TypeVar("C")
+T = TypeVar("T")
+Expand = Callable[[Any], Iterable[Any]]
+"""Cheaply turns one item into many, which all workers then share."""
 Rows = dict[str, np.ndarray]
 
 
@@ -38,7 +38,7 @@ class _Failure:
         self.error = error
 
 
-def _one(work: Callable[[A], B], item: A) -> list[B]:
+def _one(work: Callable[[Any], T], item: Any) -> list[T]:
     return [work(item)]
 
 
@@ -51,16 +51,21 @@ class _Stateful:
         yield from _guarded(lambda item: [self._setup()(item)], rows)
 
 
-def _dataset(items: Sequence[Any], ordered: bool) -> Any:
-    if not room_for({"CPU": 1}):
+def _dataset(items: Sequence[Any], expand: Expand | None, ordered: bool = True) -> Any:
+    cpus = room_for({"CPU": 1})
+    if not cpus:
         raise UsageError("the Ray cluster has no node with a CPU to work on")
     dataset = ray.data.from_items([{"item": pickle.dumps(item)} for item in items], override_num_blocks=len(items))
     context = dataset.context
     context.execution_options.preserve_order = ordered
     context.print_on_execution_start = False
     # Pass each result on as soon as it exists; by default a worker would collect 128 MB of them first.
-    context.target_max_block_size = 1 << 20
-    return dataset
+    context.target_max_block_size = 1 << 16
+    if expand is None:
+        return dataset
+    # Asking for no CPU keeps Ray from fusing this with the next step, which would leave one archive to one worker.
+    readers = ray.data.TaskPoolStrategy(size=max(cpus // 2, 1))
+    return dataset.map_batches(partial(_guarded, expand), batch_size=None, num_cpus=0, compute=readers)
 
 
 def _results(dataset: Any) -> Iterator[Any]:
@@ -71,33 +76,25 @@ def _results(dataset: Any) -> Iterator[Any]:
             yield result
 
 
-def map_items(work: Callable[[A], B], items: Sequence[A]) -> Iterator[B]:
-    """Results in the items' order."""
+def map_items(
+    work: Callable[[Any], T], items: Sequence[Any], expand: Expand | None = None, ordered: bool = True
+) -> Iterator[T]:
     if items:
-        yield from _results(_dataset(items, True).map_batches(partial(_guarded, partial(_one, work)), batch_size=None))
+        step = partial(_guarded, partial(_one, work))
+        yield from _results(_dataset(items, expand, ordered).map_batches(step, batch_size=None, num_cpus=1))
 
 
-def map_with_setup(setup: Callable[[], Callable[[A], B]], items: Sequence[A], gpu: bool = False) -> Iterator[B]:
+def map_with_setup(
+    setup: Callable[[], Callable[[Any], T]], items: Sequence[Any], gpu: bool = False, expand: Expand | None = None
+) -> Iterator[T]:
     """Like `map_items`, for work that is costly to set up, such as a model: `setup` runs once per worker."""
     if not items:
         return
-    workers = min(len(items), room_for({"CPU": 1, **({"GPU": 1} if gpu else {})}))
+    room = room_for({"CPU": 1, **({"GPU": 1} if gpu else {})})
+    # It needs only one, so that it runs on whatever is free of a shared cluster.
+    pool = ray.data.ActorPoolStrategy(min_size=1, max_size=max(room, 1), initial_size=max(min(len(items), room), 1))
     yield from _results(
-        _dataset(items, True).map_batches(
-            _Stateful,
-            fn_constructor_args=(setup,),
-            batch_size=None,
-            num_cpus=1,
-            num_gpus=int(gpu),
-            # Starting from one, so that it runs on whatever is free of a shared cluster.
-            compute=ray.data.ActorPoolStrategy(min_size=1, max_size=workers, initial_size=workers),
+        _dataset(items, expand).map_batches(
+            _Stateful, fn_constructor_args=(setup,), batch_size=None, num_cpus=1, num_gpus=int(gpu), compute=pool
         )
     )
-
-
-def expand_and_map(expand: Callable[[A], Iterable[B]], work: Callable[[B], C], items: Sequence[A]) -> Iterator[C]:
-    """Cheaply `expand` each item into many, which all workers then share. Results come in any order."""
-    # Asking for no CPU keeps Ray from fusing the two steps, which would leave one archive to one worker.
-    readers = ray.data.TaskPoolStrategy(size=max(room_for({"CPU": 1}) // 2, 1))
-    pieces = _dataset(items, False).map_batches(partial(_guarded, expand), batch_size=None, num_cpus=0, compute=readers)
-    yield from _results(pieces.map_batches(partial(_guarded, partial(_one, work)), batch_size=None, num_cpus=1))

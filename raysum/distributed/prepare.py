@@ -7,7 +7,7 @@ from raysum.corpus.assembly import Move, plan_corpus
 from raysum.corpus.staging import Staging, group_sources, inputs_key
 from raysum.corpus.store import REJECTS_FILE, SPLITS, Corpus
 from raysum.distributed.capacity import require_shared
-from raysum.distributed.fanout import expand_and_map, map_items
+from raysum.distributed.fanout import map_items
 from raysum.distributed.session import ray_session
 from raysum.errors import RaysumError, UsageError
 from raysum.formats import CORPUS
@@ -59,7 +59,7 @@ def _stage(staging: Staging, groups: list[list[Source]]) -> list[str]:
     chunks = []
     articles = reused = 0
     with progress("Reading and labelling") as update:
-        staged = expand_and_map(lambda item: staging.chunks(*item), staging.stage, list(enumerate(groups)))
+        staged = map_items(staging.stage, list(enumerate(groups)), lambda item: staging.chunks(*item), ordered=False)
         for chunk, count, was_staged in staged:
             chunks.append(chunk)
             articles += count

@@ -1,10 +1,12 @@
 """One training run, from a checked config to `<output>/model`."""
 
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
+
+from filelock import FileLock
 
 from raysum.config.loading import flatten
 from raysum.config.training import TrainConfig
@@ -15,12 +17,13 @@ from raysum.distributed.session import ray_session
 from raysum.distributed.workers import run_workers
 from raysum.errors import RaysumError
 from raysum.lease import lease
+from raysum.node_cache import cache_folder
 from raysum.progress import progress, say
 from raysum.storage import Location
 from raysum.tracking.models import locate_model
 from raysum.tracking.record import Record
 from raysum.tracking.store import tracking_uri
-from raysum.training.events import Event, Notice, Outcome, Progress, Validated
+from raysum.training.events import Event, Notice, Progress, Stopped, Validated
 from raysum.training.run_folder import RunFolder
 from raysum.use.bundle import Bundle
 
@@ -39,11 +42,24 @@ class TrainResult:
     mlflow_run: str | None
 
 
-def train_model(config: TrainConfig) -> TrainResult:
+@dataclass(frozen=True)
+class Supervisor:
+    """The sweep that a run is a trial of."""
+
+    folder: Location
+    reason_to_stop: Callable[[Event], str | None]
+
+
+def open_training_corpus(config: TrainConfig) -> Corpus:
     tracking_uri()  # Refuses, before any work, a store that wouldn't last.
     corpus = Corpus.open(config.corpus)
     corpus.require("train")
     corpus.require("val")
+    return corpus
+
+
+def train_model(config: TrainConfig, supervisor: Supervisor | None = None) -> TrainResult:
+    corpus = open_training_corpus(config)
     folder = RunFolder(Location.of(config.output))
     with lease(folder.location):
         previous = folder.check(config, corpus.fingerprint)
@@ -51,16 +67,21 @@ def train_model(config: TrainConfig) -> TrainResult:
         if steps:
             say(f"This run has already finished, at step {steps}.")
             # Opening the record delivers what an outage held back.
-            record = _open_record(config, folder)
+            record = _open_record(config, folder, supervisor)
             record.close()
         else:
             with ray_session():
                 require_room(config)
-                require_shared([corpus.location], folder.location)
+                if not supervisor:
+                    require_shared([corpus.location], folder.location)
                 examples = _set_up(config, corpus, folder, is_new=previous is None)
-                with _recording(config, corpus, folder) as record:
-                    steps = _train(config, examples, record).step
-                    record_best(record, folder)
+                record = _open_record(config, folder, supervisor)
+                with record.running():
+                    about = {"corpus_fingerprint": corpus.fingerprint, "corpus_papers": corpus.counts}
+                    record.describe(flatten(config.model_dump(mode="json") | about), {})
+                    steps = _train(config, examples, record, supervisor)
+                    if config.tracking.log_model:
+                        record.model(folder.model)
             folder.record(config, corpus.fingerprint, finished_at=steps)
             folder.scratch.remove()
     best = folder.best()
@@ -79,14 +100,17 @@ def _set_up(config: TrainConfig, corpus: Corpus, folder: RunFolder, is_new: bool
         folder.scratch.remove()
     folder.record(config, corpus.fingerprint)
     examples = examples_folder(config, corpus, initial_task(config, corpus, locate_model))
-    if not (examples / INDEX).exists():
-        parts = list(enumerate(corpus.slices("train")))
-        written = []
-        with progress("Tokenizing", len(parts)) as update:
-            for result in map_with_setup(partial(_tokenizer, folder.initial_model, examples), parts):
-                written.append(result)
-                update(len(written), "")
-        finish_examples(written, corpus, examples)
+    # Trials that start together would each tokenize the same corpus.
+    cache_folder().mkdir(parents=True, exist_ok=True)
+    with FileLock(cache_folder() / f"{examples.name}.lock"):
+        if not (examples / INDEX).exists():
+            parts = corpus.slices("train", limit=config.train_papers)
+            written = []
+            with progress("Tokenizing", len(parts)) as update:
+                for result in map_with_setup(partial(_tokenizer, folder.initial_model, examples), [*enumerate(parts)]):
+                    written.append(result)
+                    update(len(written), "")
+            finish_examples(written, parts, examples)
     return examples
 
 
@@ -97,37 +121,15 @@ def _tokenizer(model: Location, folder: Location) -> "Callable[[tuple[int, Slice
     return lambda part: write_part(task, part[1], part[0], folder)
 
 
-def _open_record(config: TrainConfig, folder: RunFolder) -> Record:
-    return Record(folder.location, config.tracking.experiment, config.tracking.run_name or folder.location.name)
+def _open_record(config: TrainConfig, folder: RunFolder, supervisor: Supervisor | None) -> Record:
+    name = config.tracking.run_name or folder.location.name
+    return Record(folder.location, config.tracking.experiment, name, supervisor.folder if supervisor else None)
 
 
-@contextmanager
-def _recording(config: TrainConfig, corpus: Corpus, folder: RunFolder) -> Iterator[Record]:
-    """Ends the MLflow run with its true status, however the block is left."""
-    record = _open_record(config, folder)
-    record.status("RUNNING")
-    about_corpus: dict[str, Any] = {"corpus_fingerprint": corpus.fingerprint, "corpus_papers": corpus.counts}
-    record.describe(flatten(config.model_dump(mode="json") | about_corpus), {"raysum.outcome": "running"})
-    try:
-        yield record
-    except BaseException as error:
-        failed = isinstance(error, Exception)
-        record.describe({}, {"raysum.outcome": f"failed: {error}" if failed else "interrupted"})
-        record.status("FAILED" if failed else "KILLED")
-        raise
-    else:
-        record.describe({}, {"raysum.outcome": "finished"})
-        record.status("FINISHED")
-    finally:
-        record.close()
-
-
-def record_best(record: Record, folder: RunFolder) -> None:
-    if best := folder.best():
-        record.metrics(best["step"], {f"best/{name}": value for name, value in best["validation"].items()})
-
-
-def _train(config: TrainConfig, examples: Location, record: Record) -> Outcome:
+def _train(config: TrainConfig, examples: Location, record: Record, supervisor: Supervisor | None) -> int:
+    """Returns the number of steps taken."""
+    folder = RunFolder(Location.of(config.output))
+    reasons = []
     with progress("Training", config.max_steps) as update:
 
         def on_event(event: Event) -> bool:
@@ -136,15 +138,29 @@ def _train(config: TrainConfig, examples: Location, record: Record) -> Outcome:
                     say(text)
                 case Progress(step, metrics):
                     record.metrics(step, metrics)
-                    update(step, f"loss {metrics['train/loss']:.3f}, {metrics['speed/tokens_per_second']:,.0f} tokens/s")
-                case Validated(step, metrics, samples):
-                    record.metrics(step, metrics)
-                    record.table("samples.json", [{"step": step, **sample} for sample in samples])
-                    scores = " / ".join(f"{metrics[f'val/rouge{name}']:.2f}" for name in "12L")
-                    say(f"Step {step}: validation ROUGE-1 / 2 / L {scores}")
-            return False
+                    speed = metrics["speed/tokens_per_second"]
+                    update(step, f"loss {metrics['train/loss']:.3f}, {speed:,.0f} tokens/s")
+                case Validated():
+                    _record_validation(event, record, folder)
+            if supervisor and (reason := supervisor.reason_to_stop(event)):
+                reasons.append(reason)
+            return bool(reasons)
 
         outcome = run_workers(config, examples, on_event)
     if outcome.status == "failed":
         raise RaysumError(outcome.cause)
-    return outcome
+    if outcome.status == "stopped":
+        raise Stopped(reasons[0], outcome.step)
+    return outcome.step
+
+
+def _record_validation(event: Validated, record: Record, folder: RunFolder) -> None:
+    samples = [{"step": event.step, **sample} for sample in event.samples]
+    record.metrics(event.step, event.metrics)
+    record.table("samples.json", samples)
+    if event.is_best:
+        record.metrics(event.step, {key.replace("val/", "best/"): value for key, value in event.metrics.items()})
+        with suppress(OSError):  # On a full disk, the workers' own error says more.
+            folder.samples.write_json(samples)
+    scores = " / ".join(f"{event.metrics[f'val/rouge{name}']:.2f}" for name in "12L")
+    say(f"Step {event.step}: validation ROUGE-1 / 2 / L {scores}")

@@ -1,24 +1,24 @@
 """Running the loop on Ray Train's workers, and carrying its events back to the driver."""
 
 import re
-import signal
 import threading
 import uuid
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from typing import Any
 
 import ray
 
 from raysum.config.training import TrainConfig
 from raysum.distributed.capacity import worker_resources
+from raysum.distributed.interrupts import deferred_interrupt
 from raysum.errors import first_line
-from raysum.progress import say
 from raysum.storage import Location
 from raysum.training.events import Event, Notice, Outcome
 from raysum.training.run_folder import RunFolder
 
-_POLL_SECONDS = 0.3
+_POLL_SECONDS = 0.5
+# glibc hands each large tensor back to the kernel, and the next step pays for its pages again.
+_KEEP_FREED_MEMORY = {"MALLOC_ARENA_MAX": "1", "MALLOC_MMAP_MAX_": "0", "MALLOC_TRIM_THRESHOLD_": str(4 << 30)}
 
 
 class _Mailbox:
@@ -77,6 +77,7 @@ def _fit(config: TrainConfig, examples: Location, mailbox: Any) -> None:
             storage_path=path,
             storage_filesystem=filesystem,
             failure_config=FailureConfig(max_failures=config.retries),
+            worker_runtime_env={"env_vars": {} if on_gpu else _KEEP_FREED_MEMORY},
         ),
     ).fit()
 
@@ -84,7 +85,8 @@ def _fit(config: TrainConfig, examples: Location, mailbox: Any) -> None:
 def run_workers(config: TrainConfig, examples: Location, on_event: Callable[[Event], bool]) -> Outcome:
     """Train until done, or until `on_event` returns True. Ctrl-C lets the workers save a checkpoint first."""
     here = {"ray.io/node-id": ray.get_runtime_context().get_node_id()}
-    mailbox = ray.remote(num_cpus=0, label_selector=here)(_Mailbox).remote()
+    # The strategy keeps it out of a Tune trial's placement group.
+    mailbox = ray.remote(num_cpus=0, label_selector=here, scheduling_strategy="DEFAULT")(_Mailbox).remote()
     failures: list[BaseException] = []
 
     def fit() -> None:
@@ -99,7 +101,8 @@ def run_workers(config: TrainConfig, examples: Location, on_event: Callable[[Eve
     outcome = None
     stop = False
     step = 0
-    with _deferred_interrupt() as interrupted:
+    interrupted = threading.Event()
+    with deferred_interrupt(interrupted.set):
         running = True
         while running:
             trainer.join(_POLL_SECONDS)
@@ -121,23 +124,3 @@ def _cause(error: BaseException) -> str:
     causes = [*getattr(error, "worker_failures", {}).values(), error]
     lines = [line for line in str(causes[0]).splitlines() if re.match(r"[\w.]+(Error|Exception)\b", line)]
     return lines[-1] if lines else first_line(causes[0])
-
-
-@contextmanager
-def _deferred_interrupt() -> Iterator[threading.Event]:
-    """The first Ctrl-C only sets the event; the second acts as usual."""
-    interrupted = threading.Event()
-    if threading.current_thread() is not threading.main_thread():
-        yield interrupted
-        return
-
-    def defer(*_: object) -> None:
-        signal.signal(signal.SIGINT, usual)
-        interrupted.set()
-        say("Saving a checkpoint and stopping. Ctrl-C again stops at once.")
-
-    usual = signal.signal(signal.SIGINT, defer)
-    try:
-        yield interrupted
-    finally:
-        signal.signal(signal.SIGINT, usual)

@@ -20,7 +20,7 @@ def sinusoids(length: int, size: int, device: torch.device) -> Tensor:
 
 
 class SentenceLayer(nn.Module):
-    """A pre-norm Transformer layer. torch's own stores the whole attention matrix at inference: gigabytes for a book."""
+    """A pre-norm Transformer layer. At inference torch's own stores all attention weights: gigabytes for a book."""
 
     def __init__(self, size: int, config: ExtractorConfig) -> None:
         super().__init__()
@@ -67,7 +67,7 @@ class Extractor(nn.Module):
     def checkpoint_activations(self) -> None:
         self.recompute = True
         if self.pretrained.supports_gradient_checkpointing:
-            self.pretrained.gradient_checkpointing_enable({"use_reentrant": False})
+            self.pretrained.activation_checkpointing_enable({"use_reentrant": False})
 
     def _sentence_vectors(
         self, tokens: Tensor, segments: Tensor, attended: Tensor, slots: Tensor, present: Tensor

@@ -21,7 +21,7 @@ def lead(paper: Paper, budget: Budget) -> Summary:
 def section_lead(paper: Paper, budget: Budget) -> Summary:
     """The first sentence of each top-level section, then the second of each, and so on."""
     seen: Counter[str] = Counter()
-    depths = []
+    depths: list[int] = []
     for section in paper.body:
         depths += range(seen[section.top_heading], seen[section.top_heading] + len(section.sentences))
         seen[section.top_heading] += len(section.sentences)

@@ -2,25 +2,30 @@
 
 import threading
 import time
-from collections.abc import Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from typing import Any
 
 from raysum.errors import RaysumError, first_line, redact
 from raysum.progress import say
 from raysum.storage import Location
+from raysum.tracking.artifacts import log_model, log_plot
 from raysum.tracking.store import connect, experiment_id, tracking_uri
+from raysum.training.events import Stopped
 
 # Beside the output: the MLflow run's id, and the entries that haven't reached it yet.
 STATE_FILE = "tracking.json"
 _SECONDS_BETWEEN_SENDS = 2.0
-_BATCH = 100
+# MLflow takes up to 1,000 metrics a call.
+_ENTRIES_AT_ONCE = 50
 
 Entry = dict[str, Any]
 
 
 class Record:
-    def __init__(self, folder: Location, experiment: str, name: str) -> None:
+    def __init__(self, folder: Location, experiment: str, name: str, parent: Location | None = None) -> None:
+        """`parent` is the folder of the sweep that this run is a trial of."""
+        self._parent = parent
         self._file = folder / STATE_FILE
         self._experiment = experiment
         self._name = name
@@ -49,11 +54,43 @@ class Record:
     def metrics(self, step: int, values: Mapping[str, float]) -> None:
         self._pending.append({"kind": "metrics", "step": step, "time": _now(), "values": dict(values)})
 
-    def table(self, file: str, rows: Sequence[Mapping[str, Any]]) -> None:
-        self._pending.append({"kind": "table", "file": file, "rows": list(rows)})
+    def table(self, file: str, rows: Sequence[Mapping[str, Any]], replace: bool = False) -> None:
+        self._pending.append({"kind": "table", "file": file, "rows": list(rows), "replace": replace})
 
-    def status(self, status: str) -> None:
+    def plot(self, key: str, points: Sequence[Mapping[str, Any]], log: bool) -> None:
+        self._pending.append({"kind": "plot", "key": key, "points": list(points), "log": log})
+
+    def model(self, bundle: Location) -> None:
+        self._pending.append({"kind": "model", "uri": bundle.uri})
+
+    def _status(self, outcome: str) -> None:
+        # MLflow has no status for a pruned run, so a tag tells it from an interrupted one.
+        status = {"running": "RUNNING", "finished": "FINISHED", "failed": "FAILED"}.get(outcome.split(":")[0], "KILLED")
+        self.describe({}, {"raysum.outcome": outcome})
+        if outcome == "pruned":
+            self.describe({}, {"mlflow.runName": f"{self._name} (pruned)"})
         self._pending.append({"kind": "status", "status": status, "time": _now()})
+
+    @contextmanager
+    def running(self) -> Iterator[None]:
+        """Ends the run with its true status, however the block is left."""
+        self._status("running")
+        outcome = "interrupted"
+        try:
+            yield
+            outcome = "finished"
+        except Stopped as stop:
+            outcome = stop.reason
+            raise
+        except Exception as error:
+            outcome = f"failed: {first_line(error)}"
+            raise
+        finally:
+            self.end(outcome)
+
+    def end(self, outcome: str) -> None:
+        self._status(outcome)
+        self.close()
 
     def close(self) -> None:
         self._closing.set()
@@ -94,16 +131,22 @@ class Record:
                 raise
             exists = False
         if not exists:
-            run = client.create_run(experiment_id(client, self._experiment), run_name=self._name)
+            run = client.create_run(experiment_id(client, self._experiment), tags=self._lineage(), run_name=self._name)
             self._state["runs"][redact(self._uri)] = run.info.run_id
             self._store()
         self._client = client
+
+    def _lineage(self) -> dict[str, str]:
+        if self._parent is None:
+            return {}
+        # If the sweep's own run doesn't exist yet, this fails, and is tried again like any other send.
+        return {"mlflow.parentRunId": (self._parent / STATE_FILE).read_json()["runs"][redact(self._uri)]}
 
     def _send_pending(self) -> None:
         if self._pending and self._client is None:
             self._connect()
         while self._pending:
-            first, *others = self._pending[: _BATCH // 2]
+            first, *others = self._pending[:_ENTRIES_AT_ONCE]
             entries = [first]
             while first["kind"] == "metrics" and others and others[0]["kind"] == "metrics":
                 entries.append(others.pop(0))
@@ -130,7 +173,13 @@ def _send(client: Any, run_id: str, entries: list[Entry]) -> None:
             client.log_batch(run_id, params=params, tags=[RunTag(*item) for item in entry["tags"].items()])
         case "table":
             columns = {name: [row[name] for row in entry["rows"]] for name in entry["rows"][0]}
+            if entry["replace"]:  # log_table appends to what is there.
+                client.log_dict(run_id, {"columns": list(columns), "data": []}, entry["file"])
             client.log_table(run_id, columns, entry["file"])
+        case "plot":
+            log_plot(client, run_id, entry["key"], entry["points"], entry["log"])
+        case "model":
+            log_model(client, run_id, Location.of(entry["uri"]))
         case "status" if entry["status"] == "RUNNING":
             client.update_run(run_id, status="RUNNING")
         case "status":

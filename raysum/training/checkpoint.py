@@ -40,7 +40,7 @@ def save_checkpoint(folder: Location, position: Position, state: EngineState, ke
 
 def newest_sound_checkpoint(folder: Location) -> tuple[Location | None, list[str]]:
     """Also returns a message for each damaged one that was passed over."""
-    messages = []
+    messages: list[str] = []
     for found in reversed(folder.children()):
         if not CHECKPOINT.is_at(found):
             continue

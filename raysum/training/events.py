@@ -23,6 +23,9 @@ class Validated:
     samples: list[dict[str, str]]
     at_full_length: bool
     """False during the early stages of a truncation schedule."""
+    is_best: bool
+    budget_used: float
+    """The share of `max_steps` or of `max_minutes`, whichever is further along."""
 
 
 @dataclass(frozen=True)
@@ -30,6 +33,15 @@ class Outcome:
     status: Literal["finished", "stopped", "failed"]
     step: int
     cause: str = ""
+
+
+class Stopped(Exception):
+    """A run ended early on request, with a checkpoint."""
+
+    def __init__(self, reason: str, step: int) -> None:
+        super().__init__(reason, step)
+        self.reason = reason
+        self.step = step
 
 
 Event = Notice | Progress | Validated

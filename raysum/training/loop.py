@@ -44,6 +44,7 @@ class _Loop:
         self.folder = RunFolder(Location.of(config.output))
         self.position = Position()
         self.stop_requested = False
+        self._trained_at_full_length = False
 
     def start(self, examples: Location) -> None:
         self.corpus = Corpus.open(self.config.corpus)
@@ -66,9 +67,13 @@ class _Loop:
         self.schedule = Schedule(self.config, self.position.schedule)
 
     @property
-    def _is_finished(self) -> bool:
+    def _budget_used(self) -> float:
         minutes = self.config.max_minutes or math.inf
-        return self.position.step >= self.config.max_steps or self.position.seconds >= 60 * minutes
+        return max(self.position.step / self.config.max_steps, self.position.seconds / (60 * minutes))
+
+    @property
+    def _is_finished(self) -> bool:
+        return self._budget_used >= 1
 
     def run(self) -> Outcome:
         while not self._is_finished and not self.stop_requested:
@@ -89,6 +94,8 @@ class _Loop:
     def _train_until_something_is_due(self) -> None:
         config = self.config
         periods = (config.tracking.every, config.validation.every, config.checkpoint.every, config.max_steps)
+        # Taken before the steps, since the last of them may end a stage.
+        self._trained_at_full_length = self.schedule.limits is None
         started = time.perf_counter()
         results: list[StepResult] = []
         while True:
@@ -141,15 +148,17 @@ class _Loop:
         result = self.validator.run(weights)
         step = self.position.step
 
-        def publish_if_best() -> None:
+        def publish_if_best() -> bool:
             best = self.folder.best()
-            if best is None or result.scores["score"] > best["validation"]["score"]:
-                origin = {"step": step, "validation": result.scores, "corpus_fingerprint": self.corpus.fingerprint}
-                save_bundle(self.task, self.validator.model, self.folder.model, origin)
+            if best is not None and result.scores["score"] <= best["validation"]["score"]:
+                return False
+            origin = {"step": step, "validation": result.scores, "corpus_fingerprint": self.corpus.fingerprint}
+            save_bundle(self.task, self.validator.model, self.folder.model, origin)
+            return True
 
-        self.ranks.on_first(publish_if_best)
+        is_best = self.ranks.on_first(publish_if_best)
         metrics = {f"val/{name}": value for name, value in result.scores.items()}
-        self._tell(Validated(step, metrics, result.samples, at_full_length=self.schedule.limits is None))
+        self._tell(Validated(step, metrics, result.samples, self._trained_at_full_length, is_best, self._budget_used))
 
     def _checkpoint(self) -> None:
         state = self.stepper.engine.state()

@@ -23,6 +23,11 @@ class RunFolder:
         return self.location / "checkpoints"
 
     @property
+    def samples(self) -> Location:
+        """A few of the best model's validation summaries, beside their references."""
+        return self.location / "samples.json"
+
+    @property
     def scratch(self) -> Location:
         """Removed when the run has finished."""
         return self.location / "scratch"
@@ -49,16 +54,7 @@ class RunFolder:
                     raise UsageError(f"output: {taken} exists, and isn't from a raysum run; choose another output")
             return None
         record = RUN.read(self.location)
-        # Validated again, so that keys added by later releases get their defaults.
-        before = flatten(validate(TrainConfig, record["config"], str(self.location / RUN.file)).model_dump(mode="json"))
-        now = flatten(config.model_dump(mode="json"))
-        changes = [
-            f"{key} was {before.get(key)}, now {now.get(key)}"
-            for key in {**before, **now}
-            if before.get(key) != now.get(key) and key.split(".")[0] not in PLACEMENT_KEYS
-        ]
-        if record["corpus_fingerprint"] != fingerprint:
-            changes.insert(0, f"the corpus was {record['corpus_fingerprint']}, now {fingerprint} ({config.corpus})")
+        changes = run_changes(record, config, fingerprint)
         if not changes:
             return record
         if not self.has_work():
@@ -68,3 +64,21 @@ class RunFolder:
     def record(self, config: TrainConfig, fingerprint: str, finished_at: int | None = None) -> None:
         content = {"config": config.model_dump(mode="json"), "corpus_fingerprint": fingerprint}
         RUN.write(self.location, {**content, "finished_at_step": finished_at})
+
+
+def run_changes(record: dict[str, Any], config: TrainConfig, fingerprint: str) -> list[str]:
+    """How this run differs from the recorded one, in what it would learn."""
+    # Validated again, so that keys added by later releases get their defaults.
+    stored = validate(TrainConfig, record["config"], "the stored config")
+    changes = describe_changes(
+        *(flatten(c.model_dump(mode="json", exclude=set(PLACEMENT_KEYS))) for c in (stored, config))
+    )
+    if record["corpus_fingerprint"] != fingerprint:
+        changes.insert(0, f"the corpus was {record['corpus_fingerprint']}, now {fingerprint} ({config.corpus})")
+    return changes
+
+
+def describe_changes(before: dict[str, Any], now: dict[str, Any]) -> list[str]:
+    return [
+        f"{key} was {before.get(key)}, now {now.get(key)}" for key in before | now if before.get(key) != now.get(key)
+    ]

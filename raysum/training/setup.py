@@ -9,7 +9,7 @@ import torch
 from torch import nn
 
 from raysum.config.training import TrainConfig
-from raysum.corpus.store import Corpus
+from raysum.corpus.store import Corpus, Slice
 from raysum.errors import UsageError
 from raysum.formats import MODEL
 from raysum.progress import say
@@ -37,23 +37,27 @@ def initial_task(config: TrainConfig, corpus: Corpus, locate: Callable[[str], Lo
 
     with torch.random.fork_rng(devices=[]):
         torch.default_generator.manual_seed(config.seed)
-        task, model = task_class(config.model).create(config.model, Setup(partial(corpus.papers, "train"), open_model))
+        task, model = task_class(config.model).create(
+            config.model, Setup(partial(corpus.papers, "train", config.train_papers), open_model)
+        )
     save_bundle(task, model, folder.initial_model, {})
     return task
 
 
 def examples_folder(config: TrainConfig, corpus: Corpus, task: Task) -> Location:
-    key = hashlib.sha256(f"{_CACHE_VERSION} {corpus.fingerprint} {task.examples_key()}".encode()).hexdigest()[:16]
+    origin = f"{_CACHE_VERSION} {corpus.fingerprint} {config.train_papers} {task.examples_key()}"
+    key = hashlib.sha256(origin.encode()).hexdigest()[:16]
     cache = Location.of(config.cache) if config.cache else RunFolder(Location.of(config.output)).scratch
     return cache / f"examples-{key}"
 
 
-def finish_examples(parts: Iterable[tuple[np.ndarray, int]], corpus: Corpus, folder: Location) -> None:
-    """`parts` are the results of `write_part`, in order."""
+def finish_examples(results: Iterable[tuple[np.ndarray, int]], parts: Sequence[Slice], folder: Location) -> None:
+    """`results` are those of `write_part` for each of `parts`."""
     sizes: Sequence[np.ndarray]
-    sizes, unused = zip(*parts, strict=True)
-    if sum(unused) == corpus.counts["train"]:
-        raise UsageError(f"no paper in {corpus.location} gives a training example for this model's settings")
+    sizes, unused = zip(*results, strict=True)
+    papers = sum(map(len, parts))
+    if sum(unused) == papers:
+        raise UsageError("no training paper gives an example with this model's settings")
     if sum(unused):
-        say(f"{sum(unused)} of {corpus.counts['train']} training papers give no example for this model.")
+        say(f"{sum(unused)} of {papers} training papers give no example for this model.")
     write_index(sizes, folder)

@@ -82,7 +82,9 @@ def evaluation_table(evaluation: Evaluation) -> str:
     if paired := [[m.model, *(with_interval(e, "+") for e in m.difference.values())] for m in models if m.difference]:
         blocks.append(table([[f"Difference from {models[0].model}", *names], *paired]))
     settings = evaluation.settings
-    limit = next((f"at most {settings[key]} {key}" for key in ("words", "sentences") if settings[key]), "default length")
+    limit = next(
+        (f"at most {settings[key]} {key}" for key in ("words", "sentences") if settings[key]), "default length"
+    )
     blocks.append(
         f"{settings['papers']} {settings['split']} papers of corpus {settings['corpus']}; {limit}.\n"
         f"{settings['rouge']}; 95% intervals from {settings['resamples']} resamples, seed {settings['seed']}."

@@ -65,6 +65,10 @@ class Summarizer:
             yield from self._write([paper.without_abstract() for paper in batch], budget)
 
 
+def without_body(source: str, paper: Paper) -> InputError:
+    return InputError(source, f"{paper.id} has no body to summarize")
+
+
 def model_location(model: str | os.PathLike[str]) -> Location:
     location = Location.of(model)
     if not location.exists():

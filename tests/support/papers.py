@@ -5,7 +5,9 @@ from xml.sax.saxutils import escape
 
 from raysum.paper import Paper, Section, Sentence
 
-WORDS = [first + second for first in ("ba", "ko", "mi", "ru", "te", "zo") for second in ("lan", "mek", "pod", "rig", "tuv")]
+WORDS = [
+    first + second for first in ("ba", "ko", "mi", "ru", "te", "zo") for second in ("lan", "mek", "pod", "rig", "tuv")
+]
 MARKER = "crucially"
 PARTS = {"Introduction": "introduction", "Methods": "methods", "Results": "results", "Conclusion": "conclusion"}
 

@@ -30,8 +30,8 @@ def set_up_run(config):
     corpus = Corpus.open(config.corpus)
     task = initial_task(config, corpus, Location.of)
     folder = examples_folder(config, corpus, task)
-    parts = corpus.slices("train", size=10)
-    finish_examples([write_part(task, part, number, folder) for number, part in enumerate(parts)], corpus, folder)
+    parts = corpus.slices("train", size=10, limit=config.train_papers)
+    finish_examples([write_part(task, part, number, folder) for number, part in enumerate(parts)], parts, folder)
     return folder
 
 

@@ -1,0 +1,119 @@
+"""A sweep, from a checked config to its ranking and best model."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from raysum.config.loading import flatten
+from raysum.config.sweep import Range
+from raysum.corpus.store import Corpus
+from raysum.distributed.capacity import require_room, require_shared, room_for, worker_resources
+from raysum.distributed.session import ray_session
+from raysum.distributed.train import open_training_corpus
+from raysum.errors import RaysumError
+from raysum.lease import lease
+from raysum.progress import progress, say
+from raysum.sweeps.ranking import publish, ranked, ranking_rows
+from raysum.sweeps.search import trial_count
+from raysum.sweeps.trials import Sweep, Trial, show_value
+from raysum.tracking.record import Record
+from raysum.tracking.store import tracking_uri
+
+
+@dataclass(frozen=True)
+class TuneResult:
+    trials: tuple[Trial, ...]
+    """Best first."""
+    model: str
+    best_config: str
+    mlflow_run: str | None
+
+
+def tune_models(sweep: Sweep) -> TuneResult:
+    samples = sweep.sample_configs()
+    corpus = open_training_corpus(sweep.base)
+    tracking = sweep.base.tracking
+    with lease(sweep.location):
+        sweep.claim(corpus.fingerprint)
+        with ray_session():
+            for config in samples:
+                require_room(config)
+            require_shared([corpus.location], sweep.location)
+            room = min(room_for(worker_resources(config)) // config.workers for config in samples)
+            record = Record(sweep.location, tracking.experiment, tracking.run_name or sweep.location.name)
+            with record.running():
+                _describe(record, sweep, corpus)
+                trials = _search(sweep, min(room, sweep.settings.concurrency or room))
+                publish(sweep, trials)
+                _review(record, sweep, trials)
+                if not trials[0].is_done:
+                    raise RaysumError(f"every trial failed; the first because {trials[0].cause}")
+        for trial in trials:
+            _close_record(sweep, trial)
+        if all(trial.is_done for trial in trials):
+            sweep.scratch.remove()
+    return TuneResult(tuple(trials), (sweep.location / "model").uri, (sweep.location / "best.yaml").uri, record.run_id)
+
+
+def _close_record(sweep: Sweep, trial: Trial) -> None:
+    """Deliver what an outage held back, and record a failure that the trial itself couldn't."""
+    record = Record(sweep.folder(trial).location, sweep.base.tracking.experiment, trial.name, sweep.location)
+    if trial.status == "failed":
+        record.describe(trial.values, {})
+        record.end(f"failed: {trial.cause}")
+    else:
+        record.close()
+
+
+def _describe(record: Record, sweep: Sweep, corpus: Corpus) -> None:
+    searched = tuple(f"{key}." for key in sweep.settings.space)
+    shared = {k: v for k, v in flatten(sweep.base.model_dump(mode="json")).items() if not f"{k}.".startswith(searched)}
+    about = flatten({"sweep": sweep.settings.model_dump(mode="json"), "corpus_fingerprint": corpus.fingerprint})
+    record.describe(shared | about, {})
+
+
+def _search(sweep: Sweep, concurrency: int) -> list[Trial]:
+    from raysum.distributed.trials import run_trials
+
+    ended = [trial for trial in sweep.trials() if trial.is_done]
+    total = trial_count(sweep.settings)
+    say(f"{total} trials, {concurrency} at a time" + (f"; {len(ended)} are already done." if ended else "."))
+    with progress("Trials", total) as update:
+
+        def on_end(trial: Trial) -> None:
+            ended.append(trial)
+            result = trial.cause or (f"score {trial.validation['score']:.2f}" if trial.validation else "no score yet")
+            say(f"Trial {trial.number} ({trial.name}) {trial.status}: {result}")
+            update(len(ended), "")
+
+        update(len(ended), "")
+        run_trials(sweep, concurrency, tracking_uri(), on_end)
+    return ranked(sweep.trials())
+
+
+def _review(record: Record, sweep: Sweep, trials: Sequence[Trial]) -> None:
+    """Give the parent run what a reviewer looks for first."""
+    record.table("ranking.json", ranking_rows(trials), replace=True)
+    best = trials[0]
+    if not best.is_done:
+        return
+    scored = [trial for trial in trials if trial.is_done]
+    for key, values in sweep.settings.space.items():
+        numeric = all(type(trial.values[key]) in (int, float) for trial in scored)
+        points = [
+            {
+                "value": t.values[key] if numeric else show_value(t.values[key]),
+                "score": t.validation["score"],
+                "status": t.status,
+            }
+            for t in sorted(scored, key=lambda trial: trial.number)
+        ]
+        record.plot(key, points, log=isinstance(values, Range) and values.log)
+    folder = sweep.folder(best)
+    if folder.samples.exists():
+        record.table("samples.json", folder.samples.read_json(), replace=True)
+    record.metrics(0, {f"best/{name}": value for name, value in best.validation.items()})
+    note = f"Best of {len(trials)} trials: **{best.name}**, with a validation score of {best.validation['score']:.2f}."
+    where = "The Artifacts tab has the ranking, a plot for each searched key, sample summaries and the best model."
+    record.describe({}, {"raysum.best_trial": best.name, "mlflow.note.content": f"{note} {where}"})
+    if sweep.base.tracking.log_model:
+        record.model(sweep.location / "model")

@@ -1,0 +1,1 @@
+"""A sweep's trials: choosing, recording and ranking them. No Ray."""
