@@ -3,10 +3,13 @@ import os
 import pytest
 from hypothesis import settings
 
-import raysum  # noqa: F401 (sets the environment before any library reads it)
-from tests.support.models import write_encoder
+from raysum.api.training import load_training_config
+from raysum.storage import Location
+from raysum.training.run_folder import RunFolder
+from tests.support.models import extractor_config, write_encoder
 from tests.support.papers import write_splits
-from tests.support.pipeline import build_corpus
+from tests.support.pipeline import build_corpus, set_up_run
+from tests.support.ranks import RankPool
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -36,3 +39,18 @@ def corpus(articles, tmp_path_factory):
 @pytest.fixture(scope="session")
 def encoder(tmp_path_factory):
     return write_encoder(tmp_path_factory.mktemp("encoder"))
+
+
+@pytest.fixture(scope="session")
+def model(corpus, encoder, tmp_path_factory):
+    """An extractor's bundle, with untrained heads."""
+    config = load_training_config(extractor_config(corpus.location, tmp_path_factory.mktemp("run"), encoder))
+    set_up_run(config)
+    return RunFolder(Location.of(config.output)).initial_model.uri
+
+
+@pytest.fixture(scope="session")
+def pool():
+    ranks = RankPool()
+    yield ranks
+    ranks.close()

@@ -73,7 +73,10 @@ def save_bundle(task: "Task", model: "nn.Module", target: Location, training: di
     from raysum.tasks.weights import save_weights
 
     with tempfile.TemporaryDirectory(prefix="raysum-") as scratch:
-        task.save(Path(scratch))
-        save_weights(model, Path(scratch))
+        try:
+            task.save(Path(scratch))
+            save_weights(model, Path(scratch))
+        except Exception as error:  # safetensors and tokenizers don't report a full disk as an OSError.
+            raise RaysumError(f"the model can't be written to {scratch} ({first_line(error)})") from None
         MODEL.write(Location.of(scratch), {"model": task.config.model_dump(mode="json"), "training": training})
         Location.of(scratch).copy_folder_to(target, last=MODEL.file)

@@ -84,6 +84,9 @@ class RankPool:
             raise
         return answers[pipes[0]]
 
+    def first_process_id(self, workers):
+        return self._groups[workers][0][0].pid
+
     def close(self):
         for members in self._groups.values():
             for process, _ in members:

@@ -1,5 +1,6 @@
 """Stopping, crashing, diverging and resuming."""
 
+import resource
 from pathlib import Path
 
 import pytest
@@ -105,11 +106,30 @@ def test_a_non_finite_loss_stops_the_run_and_keeps_the_good_weights(train, layou
     assert [file.read_bytes() for file in files] == before
 
 
-def test_validation_rouge_picks_the_model(train):
-    config, _, events = train({"engine": "ddp", "max_steps": 60, "validation.every": 10, "optimizer.lr": 0.01})
+def test_a_full_disk_stops_the_run_and_loses_nothing(train, pool):
+    unbroken, _, _ = train(NOISY)
+    broken, _, _ = train(NOISY, crash_at=8)
+    worker = pool.first_process_id(workers=1)
+    usual = resource.prlimit(worker, resource.RLIMIT_FSIZE)
+    resource.prlimit(worker, resource.RLIMIT_FSIZE, (10_000, usual[1]))
+    try:
+        _, outcome, _ = train(NOISY, {"output": broken.output})
+    finally:
+        resource.prlimit(worker, resource.RLIMIT_FSIZE, usual)
+    assert outcome.status == "failed"
+    assert "File too large" in outcome.cause
+
+    _, _, events = train(NOISY, {"output": broken.output})
+    assert notices(events) == "Resuming from step 6."
+    assert_same_state(broken, unbroken)
+
+
+def test_the_extractor_learns_and_validation_rouge_picks_the_model(train):
+    settings = {"max_steps": 150, "validation.every": 15, "optimizer.pretrained_lr": 0.01, "optimizer.lr": 0.005}
+    config, _, events = train(settings, {"engine": "ddp", "model.pooling": "mean"})
     scores = {event.step: event.metrics["val/score"] for event in events if isinstance(event, Validated)}
     best = RunFolder(Location.of(config.output)).best()
-    assert best["step"] == max(scores, key=scores.get) != 60
+    assert best["step"] == max(scores, key=scores.get) != 150
     assert best["validation"]["rouge2"] == 100
 
 

@@ -1,0 +1,70 @@
+import json
+from dataclasses import replace
+
+import pytest
+
+from raysum import RaysumError, UsageError
+from raysum.corpus.store import SPLITS, Corpus
+from raysum.text.oracle import with_oracle_labels
+from tests.support.papers import make_paper, to_jats, write_articles
+from tests.support.pipeline import build_corpus
+
+
+def ids(corpus):
+    return {split: [paper.id for paper in corpus.papers(split)] for split in SPLITS}
+
+
+def test_papers_come_back_whole_and_labelled(corpus):
+    assert corpus.counts == {"train": 24, "val": 6, "test": 6, "rejected": 0}
+    assert list(corpus.papers("val", limit=2)) == [with_oracle_labels(make_paper(n), 25) for n in (2000, 2001)]
+    assert [len(part) for part in corpus.slices("train", size=10, limit=21)] == [10, 10, 1]
+
+
+def test_every_file_is_a_paper_or_a_reject(tmp_path):
+    folder = write_articles(tmp_path / "in", [1])
+    (folder / "cut.xml").write_text(to_jats(make_paper(2))[:300])
+    (folder / "no-abstract.xml").write_text(to_jats(replace(make_paper(3), abstract=())))
+    (folder / "no-body.xml").write_text(to_jats(replace(make_paper(4), body=())))
+    corpus = build_corpus([folder], tmp_path / "out")
+    causes = {reject["source"].rpartition("/")[2]: reject["cause"] for reject in corpus.rejects()}
+    assert causes.pop("cut.xml")
+    assert causes == {"no-abstract.xml": "no abstract", "no-body.xml": "no body"}
+    assert sum(corpus.counts.values()) == 4
+
+
+def test_a_repeated_id_is_kept_once_and_held_out(tmp_path):
+    for folder, numbers in {"loose": [1, 2], "train": [1, 2, 3], "train/again": [3], "val": [2], "test": [1]}.items():
+        write_articles(tmp_path / "in" / folder, numbers)
+    corpus = build_corpus([tmp_path / "in"], tmp_path / "out")
+    assert ids(corpus) == {"train": ["PMC3"], "val": ["PMC2"], "test": ["PMC1"]}
+    assert corpus.manifest["reject_causes"] == {"repeated id": 5}
+
+
+def test_a_papers_split_depends_on_its_id_alone(tmp_path):
+    few = ids(build_corpus([write_articles(tmp_path / "few", range(60))], tmp_path / "a"))
+    many = ids(build_corpus([write_articles(tmp_path / "many", range(300))], tmp_path / "b"))
+    assert all(set(few[split]) < set(many[split]) for split in SPLITS)
+    assert 15 < len(many["val"]) < 45
+
+
+def test_the_fingerprint_follows_content_and_labels_but_not_place(tmp_path):
+    def fingerprint(name, numbers, **settings):
+        return build_corpus(
+            [write_articles(tmp_path / name, numbers)], tmp_path / f"{name}-out", **settings
+        ).fingerprint
+
+    first = fingerprint("a", [1, 2])
+    assert first == fingerprint("b", [1, 2])
+    assert first not in (fingerprint("c", [1, 3]), fingerprint("d", [1, 2], oracle_sentences=1))
+
+
+def test_a_later_version_or_a_damaged_file_is_named(tmp_path):
+    corpus = build_corpus([write_articles(tmp_path / "train", [1])], tmp_path / "out")
+    (shard,) = (tmp_path / "out/train").iterdir()
+    shard.write_bytes(shard.read_bytes()[:-50])
+    with pytest.raises(RaysumError, match=f"{shard.name}: this part of the corpus can't be read"):
+        list(corpus.papers("train"))
+    manifest = tmp_path / "out/manifest.json"
+    manifest.write_text(json.dumps(json.loads(manifest.read_text()) | {"version": 99}))
+    with pytest.raises(UsageError, match=r"version 99.*upgrade raysum"):
+        Corpus.open(tmp_path / "out")

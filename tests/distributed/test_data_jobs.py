@@ -1,0 +1,120 @@
+"""prepare, evaluate and bulk summarizing on a real Ray, which these tests share."""
+
+import json
+import os
+import tarfile
+import time
+from statistics import fmean
+
+import pytest
+
+import raysum
+from raysum import RaysumError, UsageError
+from raysum.corpus.store import Corpus
+from raysum.distributed.fanout import map_items
+from raysum.distributed.session import ray_session
+from raysum.text.rouge import rouge
+from tests.support.models import extractor_config
+from tests.support.papers import write_articles
+from tests.support.pipeline import build_corpus
+from tests.support.processes import descendants, living, started, wait_for
+
+pytestmark = pytest.mark.slow
+
+
+@pytest.fixture(scope="module", autouse=True)
+def _ray():
+    with ray_session():
+        yield
+
+
+@pytest.fixture(scope="module")
+def archive(tmp_path_factory):
+    folder = write_articles(tmp_path_factory.mktemp("many"), range(700))
+    (folder / "PMC5.xml").write_text("<article><front>")
+    path = tmp_path_factory.mktemp("archive") / "papers.tar.gz"
+    with tarfile.open(path, "w:gz") as tar:
+        tar.add(folder, "papers")
+    return path
+
+
+def test_prepare_equals_one_process_and_guards_what_is_there(archive, articles, tmp_path):
+    result = raysum.prepare([archive, articles], (tmp_path / "ray").as_uri())
+    alone = build_corpus([archive, articles], tmp_path / "alone")
+    assert (result.fingerprint, result.counts) == (alone.fingerprint, alone.counts)
+    assert (sum(result.counts.values()), result.counts["rejected"]) == (736, 1)
+    assert list(Corpus.open(result.corpus).papers("val")) == list(alone.papers("val"))
+
+    assert raysum.prepare([archive, articles], tmp_path / "ray") == result
+    with pytest.raises(UsageError, match="other inputs or settings"):
+        raysum.prepare(articles, tmp_path / "ray")
+    with pytest.raises(UsageError, match="isn't empty"):
+        raysum.prepare(articles, tmp_path, overwrite=True)
+    raysum.prepare(articles, tmp_path / "ray", overwrite=True)
+    assert len(list((tmp_path / "ray").rglob("*.parquet"))) == 4
+
+
+def test_prepare_fails_only_if_nothing_is_usable(tmp_path):
+    (tmp_path / "bad.xml").write_text("<article><front>")
+    with pytest.raises(RaysumError, match=r"no usable paper among 1 \(.*bad.xml"):
+        raysum.prepare(tmp_path / "bad.xml", tmp_path / "out")
+    assert not (tmp_path / "out/manifest.json").exists()
+
+
+def test_a_killed_prepare_is_no_corpus_and_is_not_redone(archive, tmp_path, capsys):
+    out = tmp_path / "corpus"
+    with started("prepare", archive, "--out", out) as process:
+        wait_for(lambda: any(out.glob("unfinished/*/*.json")), process)
+        children = descendants(process)
+        process.kill()
+        wait_for(lambda: not living(children), seconds=120)
+    with pytest.raises(UsageError, match="is not a corpus"):
+        Corpus.open(out)
+    assert raysum.prepare(archive, out).fingerprint == build_corpus([archive], tmp_path / "alone").fingerprint
+    assert "articles were done by an earlier attempt" in capsys.readouterr().err
+
+
+def test_the_pieces_of_one_item_go_to_several_workers(tmp_path):
+    def meet(piece):
+        """Returns once a second worker has a piece too."""
+        (tmp_path / str(os.getpid())).touch()
+        deadline = time.monotonic() + 60
+        while len(list(tmp_path.iterdir())) < 2 and time.monotonic() < deadline:
+            time.sleep(0.05)
+        return os.getpid()
+
+    assert len(set(map_items(meet, [4], expand=lambda count: (os.urandom(1 << 20) for _ in range(count))))) > 1
+
+
+def test_evaluate_scores_what_summarize_writes(corpus, model, tmp_path):
+    file = tmp_path / "predictions.jsonl"
+    result = raysum.evaluate(corpus.location.uri, ["lead", model, "oracle"], split="train", words=40, predictions=file)
+    lead, trained, oracle = result.models
+    papers = list(corpus.papers("train"))
+    summaries = list(raysum.Summarizer.load(model).summarize_all(papers, words=40))
+    expected = fmean(rouge(paper.reference, s.text)["rouge2"] for paper, s in zip(papers, summaries, strict=True))
+    assert trained.rouge["rouge2"].mean == pytest.approx(expected)
+    assert trained.difference["rouge2"].mean == pytest.approx(expected - lead.rouge["rouge2"].mean)
+    assert oracle.rouge["rougeLsum"].mean == 100
+    rows = [json.loads(line) for line in file.read_text().splitlines()]
+    assert [row["summary"] for row in rows if row["model"] == model] == [summary.text for summary in summaries]
+
+
+def test_bulk_summaries_equal_local_ones(archive, model):
+    errors = []
+    options = {"model": model, "sentences": 2, "on_error": errors.append}
+    assert list(raysum.summarize(archive, ray=True, **options)) == list(raysum.summarize(archive, **options))
+    assert [error.source.rpartition("/")[2] for error in errors] == ["PMC5.xml"] * 2
+
+
+@pytest.mark.parametrize(
+    ("overrides", "cause"),
+    [
+        ({"workers": 4096, "batch_size": 4096}, "workers=4096 with 1 CPU each is more than there is"),
+        ({"workers": 1, "cpus_per_worker": 4096, "device": "gpu"}, "1 GPU each is more than there is"),
+        ({"model.encoder": "nobody/nothing"}, "can't load 'nobody/nothing'"),
+    ],
+)
+def test_train_refuses_what_cannot_run(corpus, encoder, tmp_path, overrides, cause):
+    with pytest.raises(UsageError, match=cause):
+        raysum.train(extractor_config(corpus.location, tmp_path / "run", encoder), overrides)
