@@ -1,0 +1,62 @@
+# A lasting cluster for jobs/submit.sh. It needs KubeRay 1.6 or later, shared.yaml and mlflow.yaml.
+apiVersion: ray.io/v1
+kind: RayCluster
+metadata:
+  name: raysum
+spec:
+  rayVersion: "2.61.0"
+  # The operator makes a token, keeps it in a Secret named after the cluster, and gives it to every pod.
+  authOptions: {mode: token}
+  headGroupSpec:
+    serviceType: ClusterIP
+    # It runs the jobs' drivers and no other work.
+    rayStartParams: {num-cpus: "0"}
+    template:
+      metadata:
+        labels: {app: raysum}
+      spec:
+        securityContext: {runAsNonRoot: true, fsGroup: 1000, fsGroupChangePolicy: OnRootMismatch}
+        containers:
+          - name: ray-head
+            image: raysum:0.1.0
+            envFrom:
+              - configMapRef: {name: raysum-environment}
+              - secretRef: {name: raysum-credentials, optional: true}
+            ports:
+              - {name: gcs-server, containerPort: 6379}
+              - {name: dashboard, containerPort: 8265}
+            resources:
+              requests: {cpu: "4", memory: 16Gi}
+              limits: {cpu: "4", memory: 16Gi}
+            volumeMounts:
+              - {name: data, mountPath: /data}
+        volumes:
+          - name: data
+            persistentVolumeClaim: {claimName: raysum-data}
+  workerGroupSpecs:
+    - groupName: gpu
+      replicas: 4
+      minReplicas: 4
+      maxReplicas: 4
+      rayStartParams: {}
+      template:
+        metadata:
+          labels: {app: raysum}
+        spec:
+          securityContext: {runAsNonRoot: true, fsGroup: 1000, fsGroupChangePolicy: OnRootMismatch}
+          tolerations:
+            - {key: nvidia.com/gpu, operator: Exists, effect: NoSchedule}
+          containers:
+            - name: ray-worker
+              image: raysum:0.1.0
+              envFrom:
+                - configMapRef: {name: raysum-environment}
+                - secretRef: {name: raysum-credentials, optional: true}
+              resources:
+                requests: {cpu: "6", memory: 24Gi, nvidia.com/gpu: "1"}
+                limits: {cpu: "6", memory: 24Gi, nvidia.com/gpu: "1"}
+              volumeMounts:
+                - {name: data, mountPath: /data}
+          volumes:
+            - name: data
+              persistentVolumeClaim: {claimName: raysum-data}

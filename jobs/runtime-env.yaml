@@ -1,0 +1,17 @@
+# What `ray job submit` sends with every job. Ray shows it in the dashboard, so it must hold no credential.
+# The code and the configs come from the upload; the libraries come from the nodes.
+working_dir: .
+# As well as everything that git ignores.
+excludes: [/tests, /docs, /benchmarks, /cluster, ".env*"]
+env_vars:
+  # `ray job stop` then acts as Ctrl-C does, and training has time to save a checkpoint.
+  RAY_JOB_STOP_SIGNAL: SIGINT
+  RAY_JOB_STOP_WAIT_TIME_S: "120"
+  # Nothing phones home. These are PRIVATE in raysum/environment.py.
+  RAY_USAGE_STATS_ENABLED: "0"
+  RAY_USAGE_STATS_REPORT_URL: "disabled:"
+  RAY_TRAIN_ENABLE_PREEMPTION_WATCHER: "0"
+  MLFLOW_DISABLE_TELEMETRY: "true"
+  MLFLOW_MODEL_CATALOG_URI: ""
+  HF_HUB_DISABLE_TELEMETRY: "1"
+  DISABLE_SAFETENSORS_CONVERSION: "1"
