@@ -6,14 +6,14 @@ Chunks depend on the inputs alone, so neither the number of workers nor an inter
 import hashlib
 import json
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import chain
 
 import pyarrow as pa
 
 from raysum.config.prepare import PrepareSettings
 from raysum.corpus.schema import PAPERS, paper_row, write_table
-from raysum.errors import InputError
+from raysum.errors import InputError, first_line
 from raysum.paper import Paper
 from raysum.storage import Location
 from raysum.text.oracle import with_oracle_labels
@@ -59,7 +59,7 @@ class Staging:
             if isinstance(document, InputError):
                 rejects.append(reject(document.source, None, document.cause))
                 continue
-            for item in parse(document):
+            for item in _parse_or_reject(document):
                 if isinstance(item, InputError):
                     rejects.append(reject(item.source, None, item.cause))
                 elif cause := _unusable(item):
@@ -74,6 +74,14 @@ class Staging:
         write_table(pa.Table.from_pylist(rows, PAPERS), self.papers_file(chunk.name))
         self.record_file(chunk.name).write_json({"papers": papers, "rejects": rejects})
         return chunk.name, len(papers) + len(rejects), False
+
+
+def _parse_or_reject(document: Document) -> Iterator[Paper | InputError]:
+    try:
+        for item in parse(document):
+            yield item if isinstance(item, InputError) else replace(item, id=_storable(item.id))
+    except Exception as error:  # Among a million articles, one that trips a reader mustn't end the job.
+        yield InputError(document.name, f"the reader failed: {type(error).__name__}, {first_line(error)}")
 
 
 def reject(source: str, id: str | None, cause: str) -> dict[str, str | None]:

@@ -27,6 +27,7 @@ def prepare_corpus(sources: Sequence[Source], out: Location, settings: PrepareSe
             existing = Corpus.open(out)
             if existing.manifest["inputs"] == key and not overwrite:
                 say(f"{out} is already prepared from these inputs.")
+                (out / _STAGING).remove()
                 return existing
             if not overwrite:
                 raise UsageError(f"{out} is a corpus of other inputs or settings; use another folder, or --overwrite")

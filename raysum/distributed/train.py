@@ -24,7 +24,7 @@ from raysum.tracking.models import locate_model
 from raysum.tracking.record import Record
 from raysum.tracking.store import tracking_uri
 from raysum.training.events import Event, Notice, Progress, Stopped, Validated
-from raysum.training.run_folder import RunFolder
+from raysum.training.run_folder import TRACKING_FILE, RunFolder
 from raysum.use.bundle import Bundle
 
 if TYPE_CHECKING:
@@ -97,7 +97,9 @@ def _set_up(config: TrainConfig, corpus: Corpus, folder: RunFolder, is_new: bool
     from raysum.training.setup import examples_folder, finish_examples, initial_task
 
     if is_new:
+        # Left by an attempt with other settings, which saved nothing.
         folder.scratch.remove()
+        (folder.location / TRACKING_FILE).remove()
     folder.record(config, corpus.fingerprint)
     examples = examples_folder(config, corpus, initial_task(config, corpus, locate_model))
     # Trials that start together would each tokenize the same corpus.

@@ -10,7 +10,7 @@ from raysum.config.training import TrainConfig
 from raysum.errors import UsageError
 from raysum.formats import RUN, SWEEP, TRIAL
 from raysum.storage import Location
-from raysum.training.run_folder import RunFolder, describe_changes, run_changes
+from raysum.training.run_folder import TRACKING_FILE, RunFolder, describe_changes, run_changes
 
 Status = Literal["unfinished", "finished", "pruned", "failed"]
 
@@ -102,6 +102,7 @@ class Sweep:
                 )
             if changes:
                 (self.location / "trials").remove()
+                (self.location / TRACKING_FILE).remove()
         elif RUN.is_at(self.location) or any((self.location / n).exists() for n in ("model", "trials", "scratch")):
             raise UsageError(f"output: {self.location} holds something other than a sweep; choose another output")
         content = {"config": self.base.model_dump(mode="json"), "sweep": self.settings.model_dump(mode="json")}

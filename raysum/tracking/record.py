@@ -12,9 +12,8 @@ from raysum.storage import Location
 from raysum.tracking.artifacts import log_model, log_plot
 from raysum.tracking.store import connect, experiment_id, tracking_uri
 from raysum.training.events import Stopped
+from raysum.training.run_folder import TRACKING_FILE
 
-# Beside the output: the MLflow run's id, and the entries that haven't reached it yet.
-STATE_FILE = "tracking.json"
 _SECONDS_BETWEEN_SENDS = 2.0
 # MLflow takes up to 1,000 metrics a call.
 _ENTRIES_AT_ONCE = 50
@@ -26,7 +25,7 @@ class Record:
     def __init__(self, folder: Location, experiment: str, name: str, parent: Location | None = None) -> None:
         """`parent` is the folder of the sweep that this run is a trial of."""
         self._parent = parent
-        self._file = folder / STATE_FILE
+        self._file = folder / TRACKING_FILE
         self._experiment = experiment
         self._name = name
         self._uri = tracking_uri()
@@ -35,9 +34,10 @@ class Record:
         self._state: dict[str, Any] = {"runs": {}, "pending": []}
         with suppress(FileNotFoundError, RaysumError):
             self._state |= self._file.read_json()
-        self._stored_pending = len(self._state["pending"])
+        self._has_stored_entries = bool(self._state["pending"])
         # One thread appends and one removes from the front, which is safe without a lock.
         self._pending: list[Entry] = self._state["pending"]
+        self._refused_files: list[Entry] = []
         self._closing = threading.Event()
         self._sender = threading.Thread(target=self._keep_sending, daemon=True)
         self._sender.start()
@@ -95,7 +95,7 @@ class Record:
     def close(self) -> None:
         self._closing.set()
         self._sender.join()
-        if self._pending:
+        if self._pending or self._refused_files:
             say(f"What MLflow missed is kept in {self._file}. The same command delivers it once MLflow is back.")
 
     def _keep_sending(self) -> None:
@@ -108,17 +108,17 @@ class Record:
                 if not self._is_failing:
                     say(f"MLflow at {self._uri} can't be written to; records are kept. ({first_line(error)[:200]})")
                 self._is_failing = True
-            if self._stored_pending != (len(self._pending) if self._is_failing else 0):
+            if self._is_failing or self._refused_files or self._has_stored_entries:
                 self._store()
             if is_last:
                 return
             self._closing.wait(_SECONDS_BETWEEN_SENDS)
 
     def _store(self) -> None:
-        pending = list(self._pending) if self._is_failing else []
+        pending = self._refused_files + self._pending
         with suppress(OSError):
             self._file.write_json({"version": 1, "runs": self._state["runs"], "pending": pending})
-            self._stored_pending = len(pending)
+            self._has_stored_entries = bool(pending)
 
     def _connect(self) -> None:
         from mlflow.exceptions import MlflowException
@@ -140,7 +140,7 @@ class Record:
         if self._parent is None:
             return {}
         # If the sweep's own run doesn't exist yet, this fails, and is tried again like any other send.
-        return {"mlflow.parentRunId": (self._parent / STATE_FILE).read_json()["runs"][redact(self._uri)]}
+        return {"mlflow.parentRunId": (self._parent / TRACKING_FILE).read_json()["runs"][redact(self._uri)]}
 
     def _send_pending(self) -> None:
         if self._pending and self._client is None:
@@ -150,7 +150,16 @@ class Record:
             entries = [first]
             while first["kind"] == "metrics" and others and others[0]["kind"] == "metrics":
                 entries.append(others.pop(0))
-            _send(self._client, str(self.run_id), entries)
+            try:
+                _send(self._client, str(self.run_id), entries)
+            except Exception as error:
+                if first["kind"] not in ("table", "plot", "model"):
+                    raise
+                # If this works, only the artifact store is at fault, and the metrics needn't wait for it.
+                self._client.get_run(self.run_id)
+                if not self._refused_files:
+                    say(f"MLflow can't store this run's files; they are kept. ({first_line(error)[:200]})")
+                self._refused_files.append(first)
             del self._pending[: len(entries)]
 
 

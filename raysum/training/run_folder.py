@@ -9,6 +9,9 @@ from raysum.errors import UsageError
 from raysum.formats import CHECKPOINT, MODEL, RUN
 from raysum.storage import Location
 
+# The MLflow run's id, and the entries that haven't reached it yet.
+TRACKING_FILE = "tracking.json"
+
 
 @dataclass(frozen=True)
 class RunFolder:
