@@ -1,8 +1,9 @@
 # What `ray job submit` sends with every job. Ray shows it in the dashboard, so it must hold no credential.
 # The code and the configs come from the upload; the libraries come from the nodes.
 working_dir: .
-# As well as everything that git ignores.
-excludes: [/tests, /docs, /benchmarks, /cluster, ".env*"]
+# As well as everything that git ignores. Hidden files are caches, or may hold credentials.
+# A plain ".*" would match the folder itself, and Ray would upload nothing.
+excludes: [".[a-zA-Z]*", /tests, /docs, /benchmarks, /cluster]
 env_vars:
   # `ray job stop` then acts as Ctrl-C does, and training has time to save a checkpoint.
   RAY_JOB_STOP_SIGNAL: SIGINT
