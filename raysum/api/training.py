@@ -47,7 +47,7 @@ def prepare(
     settings = validate(PrepareSettings, values, "prepare")
     target = Location.of(out)
     # The corpus may lie inside an input folder, and is no input itself.
-    sources = [s for s in find_sources(as_list(inputs)) if not s.location.uri.startswith(f"{target.uri}/")]
+    sources = [s for s in find_sources(as_list(inputs)) if not str(s.location).startswith(f"{target}/")]
     if not sources:
         raise UsageError(f"there are no inputs outside {target}, where the corpus is to go")
 

@@ -1,6 +1,7 @@
 """Plots and models, as files of an MLflow run."""
 
 import tempfile
+import warnings
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -35,6 +36,8 @@ def log_model(client: Any, run_id: str, bundle: Location) -> None:
     from mlflow.models import ModelSignature
     from mlflow.types import ColSpec, ParamSchema, ParamSpec, Schema
 
+    # An example would be somebody's paper, and MLflow would run the model on it.
+    warnings.filterwarnings("ignore", message=".*An input example was not provided")
     text = Schema([ColSpec("string")])
     lengths = ParamSchema([ParamSpec("words", "long", 0), ParamSpec("sentences", "long", 0)])
     with tempfile.TemporaryDirectory(prefix="raysum-") as scratch:

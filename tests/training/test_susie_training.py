@@ -84,7 +84,7 @@ def test_zero_3_on_two_workers_trains_and_decodes_like_one_process(train, archit
 
 
 def test_coverage_continues_from_a_pointer_and_takes_an_extractor(train, model):
-    pointer, _, _ = train(SETTINGS, {"max_steps": 2})
+    pointer, _, _ = train(SETTINGS, {"max_steps": 40, "optimizer.lr": 0.03, "validation.every": 40})
     continued = POINTER | {"architecture": "coverage", "init_from": f"{pointer.output}/model", "extractor": model}
     config, outcome, events = train(SETTINGS, {"model": continued, "max_steps": 2, "precision": "bf16"})
     assert outcome.status == "finished"
