@@ -34,8 +34,9 @@ def first_line(error: BaseException) -> str:
 
 
 def redact(text: str) -> str:
-    """Remove the user name and password of every URI in `text`."""
-    return re.sub(r"(?<=://)[^\s/@:]*:[^\s@?]*@", "", text)
+    """Remove the user name, password and signature of every URI in `text`."""
+    text = re.sub(r"(?<=://)[^\s/@:]*:[^\s@?]*@", "", text)
+    return re.sub(r"(?<=[?&])(sig|password|token)=[^\s&]*", r"\1=...", text, flags=re.IGNORECASE)
 
 
 def describe_os_error(error: OSError) -> str:

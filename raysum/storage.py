@@ -47,7 +47,8 @@ class Location:
             return name
         text = os.fspath(name)
         if not _URI.match(text):
-            local = cls(os.path.normpath(Path(text).expanduser().absolute()))
+            # Unlike Path's, this leaves an unknown "~name" alone.
+            local = cls(os.path.abspath(os.path.expanduser(text)))  # noqa: PTH100, PTH111
             if _JOB_FOLDER.match(local.path) and not set(text) & set("*?[") and not local.exists():
                 # Either an output, or data that wasn't uploaded.
                 local.require_lasting()
@@ -150,6 +151,8 @@ class Location:
             return
         self.require_lasting()
         target = Path(self.path)
+        if target.is_dir():
+            raise UsageError(f"{self} is a folder, and a file is to be written there")
         target.parent.mkdir(parents=True, exist_ok=True)
         partial = target.with_name(f"{_UNFINISHED}{uuid.uuid4().hex}")
         try:

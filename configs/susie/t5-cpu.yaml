@@ -16,7 +16,8 @@ model:
   dropout: 0.0
   source_length: 192
   target_length: 128
-  decoding: {beams: 2, min_length: 50, max_length: 160, block_ngrams: 6}
+  # Blocking shorter runs makes the model misspell names and numbers that it has to repeat.
+  decoding: {beams: 2, min_length: 50, max_length: 160, block_ngrams: 16}
 optimizer: {name: adamw, lr: 5.0e-4, schedule: linear, warmup_steps: 5}
 validation: {every: 70, papers: 12, words: 280}
 checkpoint: {every: 35}

@@ -9,7 +9,7 @@ from typer import Exit, Option
 
 import raysum
 from raysum.cli.options import Device, Inputs, ModelSettings, Sentences, Words, model_settings
-from raysum.errors import InputError
+from raysum.errors import InputError, UsageError
 from raysum.progress import say
 
 
@@ -56,6 +56,8 @@ def summarize(
     from raysum.storage import Location
     from raysum.use.render import FORMATS
 
+    if out and any(Location.of(out) == Location.of(name) for name in inputs):
+        raise UsageError(f"--out {out} is also an input, and would be overwritten")
     with going_past_bad_inputs() as on_error:
         summaries = raysum.summarize(
             inputs,
@@ -68,6 +70,10 @@ def summarize(
             on_error=on_error,
         )
         with Location.of(out).writer() if out else nullcontext(sys.stdout.buffer) as file:
+            count = 0
             for summary in summaries:
+                count += 1
                 file.write(f"{FORMATS[format](summary)}\n".encode(errors="backslashreplace"))
                 file.flush()
+            if not count:
+                raise Exit(1)  # And leave an existing file as it is.

@@ -11,7 +11,7 @@ from typing import Any, TypeVar, get_args
 import yaml
 from pydantic import BaseModel, ValidationError
 
-from raysum.errors import UsageError, first_line
+from raysum.errors import UsageError, first_line, redact
 from raysum.storage import Location
 
 S = TypeVar("S", bound=BaseModel)
@@ -106,7 +106,7 @@ def validate(kind: type[S], values: Mapping[str, Any], source: str) -> S:
     except ValidationError as error:
         # A misspelt key also shows up as a missing one, which is the less helpful of the two.
         faults = sorted(error.errors(), key=lambda fault: fault["type"] != "extra_forbidden")
-        raise UsageError(f"{source}: " + "; ".join(_describe(kind, fault) for fault in faults[:3])) from None
+        raise UsageError(redact(f"{source}: " + "; ".join(_describe(kind, f) for f in faults[:3]))) from None
 
 
 def _describe(kind: type[BaseModel], fault: Mapping[str, Any]) -> str:

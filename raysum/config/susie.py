@@ -4,7 +4,7 @@ from typing import Literal, Self
 
 from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveInt, model_validator
 
-from raysum.config.base import Settings
+from raysum.config.base import Place, Settings
 from raysum.config.pairing import PairingConfig
 
 
@@ -29,7 +29,7 @@ class SusieConfig(Settings):
     architecture: Literal["attention", "pointer", "coverage", "pretrained"] = "pointer"
     pretrained: str | None = None
     """For the `pretrained` architecture: a Hugging Face encoder-decoder, by name or folder."""
-    init_from: str | None = None
+    init_from: Place | None = None
     """A trained SUSIE model to continue from. Its vocabulary is kept."""
     vocabulary: int = Field(50_000, ge=16)
     embedding: PositiveInt = 128
@@ -41,7 +41,7 @@ class SusieConfig(Settings):
     pairing: PairingConfig = PairingConfig()
     source_length: PositiveInt = 500
     target_length: PositiveInt = 100
-    extractor: str | None = None
+    extractor: Place | None = None
     """A trained extractor, whose best sentences fill a section's `source_length` instead of its first ones."""
     decoding: DecodingConfig = DecodingConfig()
 

@@ -3,7 +3,6 @@
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import (
-    AfterValidator,
     Field,
     NonNegativeFloat,
     NonNegativeInt,
@@ -13,23 +12,13 @@ from pydantic import (
     model_validator,
 )
 
-from raysum.config.base import Settings
+from raysum.config.base import Place, Settings
 from raysum.config.extractor import ExtractorConfig
 from raysum.config.susie import SusieConfig
 from raysum.config.truncation import TruncationConfig
-from raysum.errors import redact
 from raysum.paper import Budget
 
 ModelConfig = Annotated[ExtractorConfig | SusieConfig, Field(discriminator="task")]
-
-
-def _without_credentials(uri: str) -> str:
-    if redact(uri) != uri:
-        raise ValueError("a config is stored and logged, so give credentials in the environment instead")
-    return uri
-
-
-Place = Annotated[str, Field(min_length=1), AfterValidator(_without_credentials)]
 
 
 class OptimizerConfig(Settings):

@@ -3,5 +3,5 @@
 import os
 
 # Ray reads this when it is imported. A Ray that we start ourselves then listens on loopback only.
-if not os.environ.get("RAY_ADDRESS"):
+if os.environ.get("RAY_ADDRESS", "") in ("", "local"):
     os.environ.setdefault("RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER", "0")

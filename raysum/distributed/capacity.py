@@ -3,12 +3,14 @@
 import time
 import uuid
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Any
 
 import ray
 
 from raysum.config.training import TrainConfig
 from raysum.errors import UsageError
+from raysum.node_cache import cache_folder
 from raysum.storage import Location
 
 
@@ -66,6 +68,8 @@ def require_shared(readable: Sequence[Location] = (), writable: Location | None 
         answers = [look.options(label_selector={"ray.io/node-id": n["NodeID"]}).remote([*wanted]) for n in others]
         for node, missing in zip(others, ray.get(answers), strict=True):
             if missing:
+                if Path(missing[0]).is_relative_to(cache_folder()):
+                    raise UsageError("only the driver's node has a model from MLflow: name its folder or storage URI")
                 raise UsageError(
                     f"{wanted[missing[0]]} can't be seen from the node {node['NodeManagerHostname']} "
                     f"({node['NodeManagerAddress']}): use a shared mount or a storage URI"
@@ -73,6 +77,12 @@ def require_shared(readable: Sequence[Location] = (), writable: Location | None 
     finally:
         if probe:
             probe.remove()
+
+
+def require_shared_run(config: TrainConfig) -> None:
+    require_shared([Location.of(config.corpus)], Location.of(config.output))
+    if config.cache:
+        require_shared(writable=Location.of(config.cache))
 
 
 def _missing(paths: list[str]) -> list[str]:

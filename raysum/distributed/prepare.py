@@ -17,7 +17,7 @@ from raysum.storage import Location
 from raysum.text.readers import Source
 
 # Its presence also marks the folder as ours to clear.
-_STAGING = "unfinished"
+_STAGING = ".raysum-unfinished"
 
 
 def prepare_corpus(sources: Sequence[Source], out: Location, settings: PrepareSettings, overwrite: bool) -> Corpus:
@@ -42,6 +42,9 @@ def prepare_corpus(sources: Sequence[Source], out: Location, settings: PrepareSe
             if not plan.moves:
                 if not CORPUS.is_at(out):
                     plan.write_rejects()
+                # The cause may pass, as missing credentials do, so the next attempt reads everything again.
+                staging.folder.remove()
+                (out / _STAGING / "failed").write_bytes(b"")
                 first = f"{plan.rejects[0]['source']}: {plan.rejects[0]['cause']}" if plan.rejects else "no articles"
                 raise RaysumError(f"no usable paper among {len(plan.rejects)} ({first})")
             # An old corpus stays whole until here.

@@ -11,7 +11,7 @@ from filelock import FileLock
 from raysum.config.loading import flatten
 from raysum.config.training import TrainConfig
 from raysum.corpus.store import Corpus, Slice
-from raysum.distributed.capacity import require_room, require_shared
+from raysum.distributed.capacity import require_room, require_shared_run
 from raysum.distributed.fanout import map_with_setup
 from raysum.distributed.session import ray_session
 from raysum.distributed.workers import run_workers
@@ -73,7 +73,7 @@ def train_model(config: TrainConfig, supervisor: Supervisor | None = None) -> Tr
             with ray_session():
                 require_room(config)
                 if not supervisor:
-                    require_shared([corpus.location], folder.location)
+                    require_shared_run(config)
                 examples = _set_up(config, corpus, folder, is_new=previous is None)
                 record = _open_record(config, folder, supervisor)
                 with record.running():

@@ -24,7 +24,7 @@ from raysum.distributed.train import Supervisor, train_model
 from raysum.errors import RaysumError, describe_os_error, first_line
 from raysum.sweeps.search import suggest, trial_count
 from raysum.sweeps.trials import Sweep, Trial
-from raysum.training.events import Event, Stopped, Validated
+from raysum.training.events import Event, Notice, Stopped, Validated
 
 _TUNE_SETTINGS = {
     "TUNE_DISABLE_SIGINT_HANDLER": "1",
@@ -67,11 +67,13 @@ def _run_trial(suggestion: dict[str, int], job: _Job) -> None:
             trial.history.append((event.budget_used, event.metrics["val/score"]))
             job.sweep.save(trial)
             tune.report({"budget_used": event.budget_used, "score": event.metrics["val/score"]})
+        if isinstance(event, Notice):
+            trial.notices.append(event.text)
         if job.prune_file(trial.number).exists():
             return "pruned"
         return "interrupted" if job.stop_file.exists() else None
 
-    trial.cause = ""
+    trial.cause, trial.notices = "", []
     try:
         supervisor = Supervisor(job.sweep.location, reason_to_stop)
         trial.steps, trial.status = train_model(job.sweep.config_of(trial), supervisor).steps, "finished"

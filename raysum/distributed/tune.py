@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from raysum.config.loading import flatten
 from raysum.config.sweep import Range
 from raysum.corpus.store import Corpus
-from raysum.distributed.capacity import require_room, require_shared, room_for, worker_resources
+from raysum.distributed.capacity import require_room, require_shared_run, room_for, worker_resources
 from raysum.distributed.session import ray_session
 from raysum.distributed.train import open_training_corpus
 from raysum.errors import RaysumError
@@ -37,7 +37,7 @@ def tune_models(sweep: Sweep) -> TuneResult:
         with ray_session():
             for config in samples:
                 require_room(config)
-            require_shared([corpus.location], sweep.location)
+            require_shared_run(sweep.base)
             room = min(room_for(worker_resources(config)) // config.workers for config in samples)
             record = Record(sweep.location, tracking.experiment, tracking.run_name or sweep.location.name)
             with record.running():
@@ -83,6 +83,8 @@ def _search(sweep: Sweep, concurrency: int) -> list[Trial]:
             ended.append(trial)
             result = trial.cause or (f"score {trial.validation['score']:.2f}" if trial.validation else "no score yet")
             say(f"Trial {trial.number} ({trial.name}) {trial.status}: {result}")
+            for notice in trial.notices:
+                say(f"  {notice}")
             update(len(ended), "")
 
         update(len(ended), "")

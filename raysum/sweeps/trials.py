@@ -26,6 +26,8 @@ class Trial:
     history: list[tuple[float, float]] = field(default_factory=list)
     """The share of the budget used, and the score, at each validation that ASHA judged."""
     cause: str = ""
+    notices: list[str] = field(default_factory=list)
+    """What a run on its own would have told the user."""
 
     @property
     def is_done(self) -> bool:
@@ -96,6 +98,8 @@ class Sweep:
             free = {"trials", "concurrency"}
             before, now = (flatten({"sweep": s.model_dump(mode="json", exclude=free)}) for s in (stored, self.settings))
             changes = run_changes(record, self.base, fingerprint) + describe_changes(before, now)
+            if not changes and list(stored.space) != list(self.settings.space):
+                changes = [f"the order of sweep.space, which numbers the trials, was {', '.join(stored.space)}"]
             if changes and any(self.folder(trial).has_work() for trial in self.trials()):
                 raise UsageError(
                     f"{self.location} holds a different sweep: {'; '.join(changes[:6])}. Choose another output"

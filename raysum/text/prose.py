@@ -1,6 +1,7 @@
 """Generated text, made fit to read: whole sentences, each said once, in proper case and spacing."""
 
 import re
+from itertools import pairwise
 
 from raysum.text.sentences import split_sentences
 
@@ -11,6 +12,13 @@ _FINAL_MARK = re.compile(r"[.!?][\"'’”)\]]*$")
 _DOUBTFUL_STOP = re.compile(r"(?:\d|\b(?:vs|al|e\.g|i\.e|fig|no|approx|[a-z]))\.$", re.IGNORECASE)
 _LOWER_CASE_WORD = re.compile(r"(?:a|[a-z]{2,})(?=[\s,:;]|-[a-z]|$)")
 _DANGLING = " ,;:-–—(["
+_DISPLAY = r"(?:see )?(?:Fig(?:ure)?s?\.?|Tables?) ?S?\d+[A-Za-z]?(?:(?:, | and |[-–])\d*[A-Za-z]?)*"
+_POINTER = re.compile(rf" ?\({_DISPLAY}(?:[;,] {_DISPLAY})*\)|(?<=\(){_DISPLAY}; |; {_DISPLAY}(?=\))")
+_ENDS_MIDWAY = re.compile(r" (?:an?|the|and|or|than|of|in|to|with|by)[.!?]$")
+_STUTTER = re.compile(r"\b([a-z]{4,})(?:,? (?:and )?\1\b){2}", re.IGNORECASE)
+_LIST_LABEL = re.compile(r"(?<!\S)(?:\d|[a-z]|[ivx]+)\)")
+# A sentence with this share of its word pairs in earlier ones is a rewording, and often a garbled one.
+_MOSTLY_SAID = 0.6
 
 
 def whole_sentences(text: str, *, ended: bool) -> list[str]:
@@ -30,16 +38,33 @@ def whole_sentences(text: str, *, ended: bool) -> list[str]:
     return sentences
 
 
+def well_formed(sentences: list[str]) -> list[str]:
+    """Less those that have visibly gone wrong, and less pointers to figures and tables that a summary doesn't have."""
+    cleaned = (_POINTER.sub("", sentence) for sentence in sentences)
+    return [s for s in cleaned if _brackets_match(s) and not _ENDS_MIDWAY.search(s) and not _STUTTER.search(s)]
+
+
+def _brackets_match(sentence: str) -> bool:
+    # An interval such as (0, 1] mixes the two kinds, and "a)" has no opening bracket.
+    unopened = sum(map(sentence.count, ")]")) - sum(map(sentence.count, "(["))
+    return 0 <= unopened <= len(_LIST_LABEL.findall(re.sub(r"[(\[][^()\[\]]*[)\]]", "", sentence)))
+
+
 def without_repeats(parts: list[list[str]]) -> list[list[str]]:
-    """Each part's sentences, less those whose words already stand in an earlier sentence of any part."""
+    """Each part's sentences, less those that repeat or mostly reword earlier sentences of any part."""
     said: list[str] = []
+    said_pairs: set[tuple[str, str]] = set()
     kept: list[list[str]] = []
     for part in parts:
         kept.append([])
         for sentence in part:
-            words = " ".join(["", *re.findall(r"\w+|[<>=≤≥]", sentence.casefold()), ""])
-            if not any(words in earlier for earlier in said):
+            tokens = re.findall(r"\w+|[<>=≤≥]", sentence.casefold())
+            words, pairs = " ".join(["", *tokens, ""]), set(pairwise(tokens))
+            # A short sentence that differs in one word may be a different result.
+            rewords = len(pairs) > 7 and len(pairs & said_pairs) >= _MOSTLY_SAID * len(pairs)
+            if not rewords and not any(words in earlier for earlier in said):
                 said.append(words)
+                said_pairs |= pairs
                 kept[-1].append(sentence)
     return kept
 

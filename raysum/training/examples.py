@@ -35,9 +35,10 @@ def write_part(task: Task, papers: Slice, number: int, folder: Location) -> tupl
     return np.array([task.example_size(example) for example in examples], np.int32), by_paper.count([])
 
 
-def write_index(sizes_by_part: Sequence[np.ndarray], folder: Location) -> None:
+def write_index(sizes_by_part: Sequence[np.ndarray], unused_papers: int, folder: Location) -> None:
     data = io.BytesIO()
-    np.savez(data, sizes=np.concatenate(sizes_by_part), ends=np.cumsum([len(sizes) for sizes in sizes_by_part]))
+    ends = np.cumsum([len(sizes) for sizes in sizes_by_part])
+    np.savez(data, sizes=np.concatenate(sizes_by_part), ends=ends, unused_papers=unused_papers)
     (folder / INDEX).write_bytes(data.getvalue())
 
 
@@ -46,6 +47,7 @@ class Examples:
         with np.load(folder / INDEX) as index:
             self.sizes: np.ndarray = index["sizes"]
             self._ends = index["ends"]
+            self.unused_papers = int(index["unused_papers"])
         self._folder = folder
         # A mapped file holds a descriptor, and a large corpus has thousands of them.
         self._part = lru_cache(maxsize=256)(self._map)

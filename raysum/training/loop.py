@@ -6,6 +6,7 @@ import time
 from collections.abc import Iterable
 
 import torch
+from torch import nn
 
 from raysum.config.training import TrainConfig
 from raysum.corpus.store import Corpus
@@ -46,21 +47,27 @@ class _Loop:
         self.stop_requested = False
         self._trained_at_full_length = False
 
-    def start(self, examples: Location) -> None:
+    def _load_model(self) -> nn.Module:
         self.corpus = Corpus.open(self.config.corpus)
         initial = Bundle.open(self.folder.initial_model)
         self.task = initial.task()
         model = initial.model(self.task)
         self.validator = Validator(self.task, copy.deepcopy(model), self.corpus, self.config.validation, self.ranks)
+        return model
 
+    def start(self, examples_folder: Location) -> None:
+        model = self.ranks.on_each(self._load_model)
+        examples = self.ranks.on_each(lambda: Examples(local_folder(examples_folder)))
+        if examples.unused_papers:
+            self._tell(Notice(f"Training papers that give no example for this model: {examples.unused_papers}."))
         checkpoint, warnings = self.ranks.on_first(lambda: newest_sound_checkpoint(self.folder.checkpoints))
         for warning in warnings:
             self._tell(Notice(warning))
         if checkpoint:
-            self.position, state = load_checkpoint(checkpoint)
+            self.position, state = self.ranks.on_each(lambda: load_checkpoint(checkpoint))
             prefix = f"{WEIGHTS}/"
             load_trained(model, {k.removeprefix(prefix): v for k, v in state.tensors.items() if k.startswith(prefix)})
-        self.stepper = Stepper(self.task, model, Examples(local_folder(examples)), self.config, self.ranks)
+        self.stepper = Stepper(self.task, model, examples, self.config, self.ranks)
         if checkpoint:
             self.stepper.restore(state)
             self._tell(Notice(f"Resuming from step {self.position.step}."))

@@ -1,7 +1,7 @@
 """The processes of one run, as seen from one of them."""
 
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 import torch
 from torch import distributed
@@ -31,17 +31,27 @@ class Ranks:
         distributed.all_gather_object(values, value)
         return values
 
+    def on_each(self, action: Callable[[], T]) -> T:
+        """Run on every rank, with no communication inside. If one fails, all raise, so that none is left waiting."""
+        result, cause = _attempt(action)
+        if causes := [cause for cause in self.gather(cause) if cause is not None]:
+            raise RaysumError(causes[0])
+        return result
+
     def on_first(self, action: Callable[[], T]) -> T:
-        """Run on the first rank; every rank gets the result, or the error, so that none is left waiting."""
-        shared: list[Any] = [None, None]
-        if self.is_first:
-            try:
-                shared[0] = action()
-            except RaysumError as error:
-                shared[1] = str(error)
-            except OSError as error:
-                shared[1] = describe_os_error(error)
+        """Run on the first rank; every rank gets the result, or the error."""
+        shared = list(_attempt(action)) if self.is_first else [None, None]
         distributed.broadcast_object_list(shared, src=0)
-        if shared[1] is not None:
-            raise RaysumError(shared[1])
-        return shared[0]
+        result, cause = shared
+        if cause is not None:
+            raise RaysumError(cause)
+        return cast(T, result)
+
+
+def _attempt(action: Callable[[], Any]) -> tuple[Any, str | None]:
+    try:
+        return action(), None
+    except RaysumError as error:
+        return None, str(error)
+    except OSError as error:
+        return None, describe_os_error(error)

@@ -12,7 +12,6 @@ from raysum.config.training import TrainConfig
 from raysum.corpus.store import Corpus, Slice
 from raysum.errors import UsageError
 from raysum.formats import MODEL
-from raysum.progress import say
 from raysum.storage import Location
 from raysum.tasks.base import Setup, Task
 from raysum.tasks.registry import task_class
@@ -55,9 +54,6 @@ def finish_examples(results: Iterable[tuple[np.ndarray, int]], parts: Sequence[S
     """`results` are those of `write_part` for each of `parts`."""
     sizes: Sequence[np.ndarray]
     sizes, unused = zip(*results, strict=True)
-    papers = sum(map(len, parts))
-    if sum(unused) == papers:
+    if sum(unused) == sum(map(len, parts)):
         raise UsageError("no training paper gives an example with this model's settings")
-    if sum(unused):
-        say(f"{sum(unused)} of {papers} training papers give no example for this model.")
-    write_index(sizes, folder)
+    write_index(sizes, sum(unused), folder)

@@ -39,6 +39,10 @@ def test_summarize_says_where_each_sentence_came_from(folder):
         ("summarize papers --model nothing", 2, "nothing: no such model folder"),
         ("summarize papers --model empty", 2, "is not a raysum model"),
         ("summarize papers --words 0", 2, "words must be at least 1"),
+        ("summarize nothing.xml --out config.yaml", 1, "nothing.xml"),
+        ("summarize config.yaml --out config.yaml", 2, "is also an input"),
+        ("summarize papers --out empty", 2, "empty is a folder"),
+        ("train config.yaml corpus=~nobody9/x", 2, "~nobody9/x is not a corpus"),
         ("train nothing.yaml", 2, "nothing.yaml: no such config file"),
         ("train config.yaml max_step=3", 2, "unknown key max_step (did you mean max_steps?)"),
         ("train config.yaml", 2, "nowhere is not a corpus"),
@@ -52,3 +56,4 @@ def test_a_wrong_call_gets_one_line(folder, arguments, code, cause):
     (message,) = result.stderr.splitlines()
     assert (result.returncode, result.stdout, cause in message) == (code, "", True)
     assert sorted(path.name for path in folder.iterdir()) == ["config.yaml", "empty", "papers"]
+    assert (folder / "config.yaml").read_text().startswith("corpus")

@@ -50,6 +50,8 @@ def test_overrides(file):
         ("workers=9", "batch_size=8 is the whole step's, and can't be shared among workers=9"),
         ("deepspeed.offload=all", "offload=all needs zero_stage 3"),
         ("truncation.count=3", "truncation is for model.task=susie"),
+        ("corpus=abfs://box/corpus?sv=1&sig=secret", "give credentials in the environment"),
+        ("model={task: susie, extractor: 's3://key:secret@bucket/m'}", "give credentials in the environment"),
         ("output=s3://key:secret@bucket/run", "give credentials in the environment"),
     ],
 )

@@ -64,7 +64,7 @@ def test_prepare_fails_only_if_nothing_is_usable(tmp_path):
 def test_a_killed_prepare_is_no_corpus_and_is_not_redone(archive, tmp_path, capsys):
     out = tmp_path / "corpus"
     with started("prepare", archive, "--out", out) as process:
-        wait_for(lambda: any(out.glob("unfinished/*/*.json")), process)
+        wait_for(lambda: any(out.glob(".raysum-unfinished/*/*.json")), process)
         children = descendants(process)
         process.kill()
         wait_for(lambda: not living(children), seconds=120)

@@ -71,3 +71,12 @@ def test_a_changed_sweep_is_refused_but_may_grow(tmp_path):
     assert first.trials() == [trial]
     with pytest.raises(UsageError, match=re.escape("sweep.space.seed was [1, 2], now [3]")):
         sweep(tmp_path, space={"seed": [3]}).claim("abc")
+
+
+def test_a_reordered_space_is_refused(tmp_path):
+    first = sweep(tmp_path, space={"seed": [1, 2], "batch_size": [3, 4]})
+    first.claim("abc")
+    first.save(trial := Trial(0, {"seed": 1, "batch_size": 3}))
+    MODEL.write(first.folder(trial).model, {})
+    with pytest.raises(UsageError, match="which numbers the trials"):
+        sweep(tmp_path, space={"batch_size": [3, 4], "seed": [1, 2]}).claim("abc")

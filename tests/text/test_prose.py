@@ -1,6 +1,6 @@
 import pytest
 
-from raysum.text.prose import fragment, whole_sentences, without_repeats
+from raysum.text.prose import fragment, well_formed, whole_sentences, without_repeats
 
 
 @pytest.mark.parametrize(
@@ -39,3 +39,35 @@ def test_nothing_is_said_twice_in_any_part():
 def test_a_fragment_shows_that_it_is_one():
     assert fragment("pain fell, and sleep rose", 2) == "Pain fell…"
     assert fragment("", 2) == ""
+
+
+@pytest.mark.parametrize(
+    "sentence",
+    [
+        "Most were young (40%)) and well.",
+        "Doses (2 mg were given.",
+        "We aimed to find the.",
+        "A small, small and small trial.",
+    ],
+)
+def test_a_sentence_that_has_gone_wrong_is_dropped(sentence):
+    assert well_formed([sentence]) == []
+
+
+@pytest.mark.parametrize(
+    ("written", "shown"),
+    [
+        ("Pain fell (Fig. 3d).", "Pain fell."),
+        ("Pain fell (Table 2; p = 0.01) at once (Figures 1 and 2).", "Pain fell (p = 0.01) at once."),
+        ("We asked a) who and b) why, in (0, 1].", "We asked a) who and b) why, in (0, 1]."),
+        ("They took vitamin A.", "They took vitamin A."),
+    ],
+)
+def test_only_pointers_to_displays_are_taken_from_a_sound_sentence(written, shown):
+    assert well_formed([written]) == [shown]
+
+
+def test_a_rewording_is_a_repeat():
+    first = "Both drugs were safe and well tolerated, with no unusual events in either arm."
+    again = "Both drugs were well tolerated, with no unusual events in any arm."
+    assert without_repeats([[first], [again, "Cost fell."]]) == [[first], ["Cost fell."]]

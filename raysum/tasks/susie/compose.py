@@ -6,7 +6,7 @@ from typing import NamedTuple
 from raysum.paper import Budget, Paper, Summary, SummarySentence
 from raysum.tasks.susie.budget import fit
 from raysum.text.numbers import unsupported_numbers
-from raysum.text.prose import fragment, whole_sentences, without_repeats
+from raysum.text.prose import fragment, well_formed, whole_sentences, without_repeats
 
 NO_SECTIONS = "No section was recognised, so the summary has no headings and was written from the text in order."
 CUT_OFF = "The summary is cut off: the model wrote no whole sentence that fits."
@@ -20,7 +20,7 @@ class Draft(NamedTuple):
 
 def compose(paper: Paper, drafts: Sequence[Draft], budget: Budget, *, recognised: bool, flat: bool) -> Summary:
     notes = [] if recognised else [NO_SECTIONS]
-    written = without_repeats([whole_sentences(draft.text, ended=draft.ended) for draft in drafts])
+    written = without_repeats([well_formed(whole_sentences(draft.text, ended=draft.ended)) for draft in drafts])
     parts = fit(written, [draft.kind for draft in drafts], budget)
     if drafts and not any(parts):
         # The last part is the nearest to a conclusion.

@@ -1,0 +1,51 @@
+"""What earlier releases stored must open whole. Never rewrite an archive here: a new format version adds one.
+
+`v1.tar.xz` holds a corpus of generated papers, a sweep of one extractor trial that was stopped after step 2 of 4, and
+a SUSIE pointer-generator. `expected.json` in it records what the release that wrote them did with them.
+"""
+
+import json
+import tarfile
+from pathlib import Path
+
+import pytest
+import torch
+
+from raysum import Summarizer
+from raysum.api.training import load_sweep
+from raysum.corpus.store import Corpus
+from raysum.training.events import Notice
+from tests.support.pipeline import last_state, set_up_run
+
+
+@pytest.fixture(params=sorted(Path(__file__).parent.glob("v*.tar.xz")), ids=lambda path: path.name)
+def stored(request, tmp_path, monkeypatch):
+    with tarfile.open(request.param) as archive:
+        archive.extractall(tmp_path, filter="data")
+    monkeypatch.chdir(tmp_path)
+    return json.loads((tmp_path / "expected.json").read_text())
+
+
+def test_the_corpus_opens_whole(stored):
+    (paper,) = Corpus.open("corpus").papers("test")
+    assert paper.to_dict() == stored["paper"]
+    assert [sentence.oracle for sentence in paper.sentences] == stored["oracle"]
+
+
+def test_the_models_write_the_same_summaries(stored):
+    (paper,) = Corpus.open("corpus").papers("test")
+    for model, summary in stored["summaries"].items():
+        assert Summarizer.load(model).summarize(paper, sentences=3).text == summary
+
+
+@pytest.mark.slow
+def test_the_sweep_and_its_checkpoint_resume(stored, pool):
+    sweep, corpus = load_sweep(stored["sweep"]), Corpus.open("corpus")
+    sweep.claim(corpus.fingerprint)
+    (trial,) = sweep.trials()
+    config = sweep.config_of(trial)
+    assert sweep.folder(trial).check(config, corpus.fingerprint)
+    outcome, events = pool.run(config, set_up_run(config))
+    assert (outcome.step, events[0]) == (4, Notice("Resuming from step 2."))
+    head = last_state(config.output)["weights/selection_head.weight"]
+    torch.testing.assert_close(head, torch.tensor(stored["final_head"]), atol=1e-4, rtol=0)
