@@ -14,8 +14,17 @@ import torch
 from raysum import Summarizer
 from raysum.api.training import load_sweep
 from raysum.corpus.store import Corpus
+from raysum.storage import Location
 from raysum.training.events import Notice
+from raysum.use.bundle import Bundle
 from tests.support.pipeline import last_state, set_up_run
+
+
+def losses(model, paper):
+    bundle = Bundle.open(Location.of(model))
+    task = bundle.task()
+    sums = bundle.model(task)(**task.collate(task.examples(paper), None).inputs)
+    return {term: value.item() for term, value in sums.items()}
 
 
 @pytest.fixture(params=sorted(Path(__file__).parent.glob("v*.tar.xz")), ids=lambda path: path.name)
@@ -32,10 +41,11 @@ def test_the_corpus_opens_whole(stored):
     assert [sentence.oracle for sentence in paper.sentences] == stored["oracle"]
 
 
-def test_the_models_write_the_same_summaries(stored):
+def test_the_models_compute_the_same_losses_and_summarize(stored):
     (paper,) = Corpus.open("corpus").papers("test")
-    for model, summary in stored["summaries"].items():
-        assert Summarizer.load(model).summarize(paper, sentences=3).text == summary
+    for model, expected in stored["losses"].items():
+        assert losses(model, paper) == pytest.approx(expected, rel=1e-4)
+        assert Summarizer.load(model).summarize(paper, sentences=3).text
 
 
 @pytest.mark.slow
