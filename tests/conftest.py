@@ -1,5 +1,8 @@
 import os
 
+# Before torch is imported. Toy models gain nothing from threads, which spin on a busy machine.
+os.environ["OMP_NUM_THREADS"] = "1"
+
 import pytest
 from hypothesis import settings
 
