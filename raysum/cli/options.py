@@ -13,6 +13,12 @@ ModelSettings = Annotated[
     list[str] | None,
     Option("--set", metavar="KEY=VALUE", help="Change how a trained model selects or decodes: block_trigrams=true."),
 ]
+TextColumn = Annotated[
+    str | None, Option("--text-column", metavar="NAME", help="In JSON, CSV or Parquet records: the paper's text.")
+]
+SummaryColumn = Annotated[str | None, Option("--summary-column", metavar="NAME", help="In records: the abstract.")]
+IdColumn = Annotated[str | None, Option("--id-column", metavar="NAME", help="In records: the paper's id.")]
+TitleColumn = Annotated[str | None, Option("--title-column", metavar="NAME", help="In records: the title.")]
 
 
 def model_settings(pairs: list[str] | None) -> dict[str, object]:

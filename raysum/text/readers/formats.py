@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 
+from raysum.config.reading import Columns
 from raysum.errors import InputError
 from raysum.paper import Paper
 from raysum.text.readers import jats
@@ -16,7 +17,7 @@ _MARKUP = re.compile(r"\s*<[?!\w]")
 _HTML = re.compile(r"<(?:!doctype\s+html|html[\s>])", re.IGNORECASE)
 
 
-def parse(document: Document) -> Iterator[Paper | InputError]:
+def parse(document: Document, columns: Columns | None = None) -> Iterator[Paper | InputError]:
     """The papers in a document, or why it has none. A paper may lack its abstract or its body."""
     try:
         yield from _papers(document)

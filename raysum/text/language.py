@@ -1,0 +1,32 @@
+"""Noticing text that the English models, or ROUGE, can't handle."""
+
+import re
+
+from raysum.paper import Paper
+
+_SAMPLE_SENTENCES = 60
+_FEWEST_LETTERS = 40
+_FEWEST_WORDS = 80
+_LEAST_LATIN = 0.5
+_LEAST_ENGLISH = 0.06
+
+# Frequent in English, and rare in the other languages of the Latin alphabet: so no "a", "in", "is" or "was".
+_ENGLISH = frozenset(
+    "the and of to with that this these those for from by are were be been which we it on at or not have has than "  # noqa: SIM905
+    "their they can between each when our".split()
+)
+_WORD = re.compile(r"[^\W\d_]+")
+_LATIN = re.compile(r"[a-zà-ɏḀ-ỿ]")
+
+
+def language_warning(paper: Paper) -> str | None:
+    """A sentence for the user, if the body isn't English prose. A very short body gets the benefit of the doubt."""
+    sentences = paper.sentences
+    sample = sentences[:: max(len(sentences) // _SAMPLE_SENTENCES, 1)]
+    words = _WORD.findall(" ".join(sentence.text[:1000] for sentence in sample).lower())
+    letters = "".join(words)
+    if len(letters) >= _FEWEST_LETTERS and len(_LATIN.findall(letters)) < _LEAST_LATIN * len(letters):
+        return "The text is mostly not in Latin letters: the models are made for English, and ROUGE can't score it."
+    if len(words) >= _FEWEST_WORDS and sum(word in _ENGLISH for word in words) < _LEAST_ENGLISH * len(words):
+        return "The text doesn't look like English prose, which the models and the sentence splitter are made for."
+    return None
