@@ -5,11 +5,12 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any, Self, TypeVar
 
 from raysum.api.arguments import Name, as_list
-from raysum.errors import InputError
+from raysum.config.reading import Columns
+from raysum.errors import InputError, UsageError
 from raysum.paper import Budget, Paper, Summary
 from raysum.text.baselines import BASELINES, ORACLE
-from raysum.text.readers import read_all
-from raysum.text.readers.sources import scan
+from raysum.text.readers import read_all, without_echoes
+from raysum.text.readers.sources import STDIN, STDIN_IS_LOCAL, scan
 from raysum.tracking.models import is_mlflow_uri, locate_model
 from raysum.use import summarizer
 
@@ -46,17 +47,28 @@ def _passing_errors(items: Iterable[T | InputError], on_error: OnError | None) -
             on_error(item)
 
 
-def stream_papers(inputs: Name | Iterable[Name], on_error: OnError | None, need_body: bool = False) -> Iterator[Paper]:
+def stream_papers(
+    inputs: Name | Iterable[Name], on_error: OnError | None, columns: Columns, need_body: bool = False
+) -> Iterator[Paper]:
     def usable(source: str, paper: Paper) -> Paper | InputError:
         return paper if paper.sentences or not need_body else summarizer.without_body(source, paper)
 
-    items = (item if isinstance(item, InputError) else usable(*item) for item in read_all(as_list(inputs)))
+    items = (item if isinstance(item, InputError) else usable(*item) for item in read_all(as_list(inputs), columns))
     return _passing_errors(items, on_error)
 
 
-def read(inputs: Name | Iterable[Name], *, on_error: OnError | None = None) -> list[Paper]:
+def read(
+    inputs: Name | Iterable[Name],
+    *,
+    text_column: str | None = None,
+    summary_column: str | None = None,
+    id_column: str | None = None,
+    title_column: str | None = None,
+    on_error: OnError | None = None,
+) -> list[Paper]:
     """The papers in files, folders, globs, archives or URIs. A bad one raises, unless `on_error` takes it."""
-    return list(stream_papers(inputs, on_error))
+    columns = Columns(text=text_column, summary=summary_column, id=id_column, title=title_column)
+    return list(stream_papers(inputs, on_error, columns))
 
 
 def summarize(
@@ -68,13 +80,23 @@ def summarize(
     device: str = "auto",
     settings: Mapping[str, Any] | None = None,
     ray: bool = False,
+    text_column: str | None = None,
+    summary_column: str | None = None,
+    id_column: str | None = None,
+    title_column: str | None = None,
     on_error: OnError | None = None,
 ) -> Iterator[Summary]:
     """A summary of each paper in `inputs`, as they are made: in this process, or with `ray` on Ray Data."""
     budget = Budget(words, sentences)
+    columns = Columns(text=text_column, summary=summary_column, id=id_column, title=title_column)
     if not ray:
         loaded = Summarizer.load(model, device=device, settings=settings)
-        return loaded.summarize_all(stream_papers(inputs, on_error, need_body=True), words=words, sentences=sentences)
+        papers = stream_papers(inputs, on_error, columns, need_body=True)
+        return loaded.summarize_all(papers, words=words, sentences=sentences)
+
+    sources = list(_passing_errors(scan(as_list(inputs)), on_error))
+    if STDIN in sources:
+        raise UsageError(STDIN_IS_LOCAL)
 
     from raysum.distributed.summarize import summarize_sources
     from raysum.use.bundle import Bundle
@@ -83,5 +105,5 @@ def summarize(
         Summarizer.load(model, device=device, settings=settings)  # For its checks.
     else:
         model = Bundle.open(locate_model(os.fspath(model)), settings).location.uri
-    sources = list(_passing_errors(scan(as_list(inputs)), on_error))
-    return _passing_errors(summarize_sources(sources, str(model), settings or {}, budget, device), on_error)
+    summaries = summarize_sources(sources, str(model), settings or {}, budget, device, columns)
+    return _passing_errors(without_echoes(summaries), on_error)

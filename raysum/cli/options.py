@@ -4,7 +4,10 @@ from typing import Annotated, Literal
 
 from typer import Argument, Option
 
-Inputs = Annotated[list[str], Argument(metavar="INPUT...", help="Files, folders, globs, archives or storage URIs.")]
+Inputs = Annotated[
+    list[str],
+    Argument(metavar="INPUT...", help="Files, folders, globs, archives or storage URIs; - for standard input."),
+]
 Overrides = Annotated[list[str] | None, Argument(metavar="[KEY=VALUE]...", help="Config overrides, with dotted keys.")]
 Words = Annotated[int | None, Option(help="The most words in a summary.")]
 Sentences = Annotated[int | None, Option(help="The most sentences in a summary, instead of --words.")]

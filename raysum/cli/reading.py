@@ -8,7 +8,18 @@ from typing import Annotated, Literal
 from typer import Exit, Option
 
 import raysum
-from raysum.cli.options import Device, Inputs, ModelSettings, Sentences, Words, model_settings
+from raysum.cli.options import (
+    Device,
+    IdColumn,
+    Inputs,
+    ModelSettings,
+    Sentences,
+    SummaryColumn,
+    TextColumn,
+    TitleColumn,
+    Words,
+    model_settings,
+)
 from raysum.errors import InputError, UsageError
 from raysum.progress import say
 
@@ -28,13 +39,24 @@ def going_past_bad_inputs() -> Iterator[Callable[[InputError], None]]:
         raise Exit(1)
 
 
-def read(inputs: Inputs) -> None:
+def read(
+    inputs: Inputs,
+    text_column: TextColumn = None,
+    summary_column: SummaryColumn = None,
+    id_column: IdColumn = None,
+    title_column: TitleColumn = None,
+) -> None:
     """Print what was parsed, a JSON line per paper."""
     from raysum.api.reading import stream_papers
+    from raysum.config.reading import Columns
+    from raysum.text.language import language_warning
     from raysum.use.render import json_line
 
+    columns = Columns(text=text_column, summary=summary_column, id=id_column, title=title_column)
     with going_past_bad_inputs() as on_error:
-        for paper in stream_papers(inputs, on_error):
+        for paper in stream_papers(inputs, on_error, columns):
+            if warning := language_warning(paper):
+                say(f"raysum: warning: {paper.id}: {warning}")
             print(json_line(paper.to_dict()), flush=True)
 
 
@@ -50,6 +72,10 @@ def summarize(
     settings: ModelSettings = None,
     out: Annotated[str | None, Option(help="A file or storage URI to write to, instead of standard output.")] = None,
     ray: Annotated[bool, Option("--ray", help="Share the work out on Ray Data, for large collections.")] = False,
+    text_column: TextColumn = None,
+    summary_column: SummaryColumn = None,
+    id_column: IdColumn = None,
+    title_column: TitleColumn = None,
 ) -> None:
     """Summarize papers, without looking at their abstracts."""
     from raysum.api.reading import DEFAULT_MODEL
@@ -67,6 +93,10 @@ def summarize(
             device=device,
             settings=model_settings(settings),
             ray=ray,
+            text_column=text_column,
+            summary_column=summary_column,
+            id_column=id_column,
+            title_column=title_column,
             on_error=on_error,
         )
         with Location.of(out).writer() if out else nullcontext(sys.stdout.buffer) as file:

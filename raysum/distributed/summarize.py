@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial
 from typing import Any
 
+from raysum.config.reading import Columns
 from raysum.corpus.staging import document_batches, group_sources
 from raysum.distributed.capacity import require_shared
 from raysum.distributed.fanout import map_with_setup
@@ -13,34 +14,34 @@ from raysum.errors import InputError
 from raysum.paper import Budget, Paper, Summary
 from raysum.storage import Location
 from raysum.text.baselines import BASELINES
-from raysum.text.readers import Document, Source, parse
+from raysum.text.readers import Document, Source, read_documents
 from raysum.use.summarizer import PAPERS_AT_ONCE, Summarizer, without_body
 
 Documents = list[Document | InputError]
 
 
 def _worker(
-    model: str, settings: Mapping[str, Any], budget: Budget, gpu: bool
+    model: str, settings: Mapping[str, Any], budget: Budget, gpu: bool, columns: Columns
 ) -> Callable[[Documents], list[Summary | InputError]]:
     summarizer = Summarizer.load(model, device="gpu" if gpu else "cpu", settings=settings)
 
     def summarize(documents: Documents) -> list[Summary | InputError]:
         papers: list[Paper] = []
-        errors = [document for document in documents if isinstance(document, InputError)]
-        for document in documents:
-            if isinstance(document, Document):
-                for item in parse(document):
-                    if isinstance(item, Paper) and item.sentences:
-                        papers.append(item)
-                    else:
-                        errors.append(item if isinstance(item, InputError) else without_body(document.name, item))
+        errors: list[InputError] = []
+        for item in read_documents(documents, columns):
+            if isinstance(item, InputError):
+                errors.append(item)
+            elif item[1].sentences:
+                papers.append(item[1])
+            else:
+                errors.append(without_body(*item))
         return [*errors, *summarizer.summarize_all(papers, words=budget.words, sentences=budget.sentences)]
 
     return summarize
 
 
 def summarize_sources(
-    sources: Sequence[Source], model: str, settings: Mapping[str, Any], budget: Budget, device: str
+    sources: Sequence[Source], model: str, settings: Mapping[str, Any], budget: Budget, device: str, columns: Columns
 ) -> Iterator[Summary | InputError]:
     """`model` is a baseline's name or a bundle's URI. Each worker loads it once. Summaries come in input order."""
     groups = group_sources(sources)
@@ -48,6 +49,6 @@ def summarize_sources(
         trained = model not in BASELINES
         require_shared([*(group[0].location for group in groups[:100]), *([Location.of(model)] if trained else [])])
         gpu = trained and uses_gpu(device)
-        setup = partial(_worker, model, settings, budget, gpu)
+        setup = partial(_worker, model, settings, budget, gpu, columns)
         for results in map_with_setup(setup, groups, gpu, expand=partial(document_batches, most=PAPERS_AT_ONCE)):
             yield from results

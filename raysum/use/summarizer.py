@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from functools import partial
 from itertools import islice
 from typing import Any, Self
@@ -10,6 +11,7 @@ from raysum.errors import InputError, UsageError
 from raysum.paper import Budget, Paper, Summary
 from raysum.storage import Location
 from raysum.text.baselines import BASELINES, ORACLE
+from raysum.text.language import language_warning
 
 PAPERS_AT_ONCE = 16
 
@@ -62,7 +64,10 @@ class Summarizer:
             for paper in batch:
                 if not paper.sentences:
                     raise InputError(paper.id, "no body to summarize")
-            yield from self._write([paper.without_abstract() for paper in batch], budget)
+            summaries = self._write([paper.without_abstract() for paper in batch], budget)
+            for paper, summary in zip(batch, summaries, strict=True):
+                warning = language_warning(paper)
+                yield replace(summary, notes=(*summary.notes, warning)) if warning else summary
 
 
 def without_body(source: str, paper: Paper) -> InputError:

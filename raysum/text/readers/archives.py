@@ -1,93 +1,88 @@
-"""Taking documents out of compressed files and archives, as a stream and in memory."""
+"""Taking documents out of a file, through any compression and archives, as a stream and in memory."""
 
 import bz2
 import gzip
+import io
 import lzma
 import stat
+import sys
 import tarfile
+import zipfile
 import zlib
 from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, nullcontext
+from dataclasses import dataclass, replace
+from itertools import chain, islice
 from pathlib import Path
-from typing import Any, Self
+from typing import Any
 
 from pyarrow import ArrowException
 
 from raysum.errors import InputError, UsageError, first_line
-from raysum.storage import Location, redact
-from raysum.text.readers.document import Document, Unreadable
-from raysum.text.readers.names import is_litter, printable, split_of
-from raysum.text.readers.sources import Source
+from raysum.storage import redact
+from raysum.text.readers import json_records, limits, members, parquet, tables
+from raysum.text.readers.decoding import decode
+from raysum.text.readers.document import Document, Piece, Unreadable
+from raysum.text.readers.foreign import is_binary
+from raysum.text.readers.names import extension, is_litter, printable, split_of
+from raysum.text.readers.sources import STDIN, Source
+from raysum.text.readers.streams import Meter, Read, Stream, UnpacksHugely, counted
 
-MAX_DOCUMENT_BYTES = 256 << 20
-MAX_NESTING = 6
+Unpacked = Iterator[Document | InputError]
 
-_CHUNK = 1 << 16
+_HEAD = 1 << 20
 _COMPRESSIONS: dict[bytes, Callable[[Any], Any]] = {
     b"\x1f\x8b": gzip.open,
     b"\xfd7zXZ\x00": lzma.open,
     **{b"BZh%d1AY&SY" % level: bz2.open for level in range(1, 10)},
 }
-_FAULTS = (Unreadable, OSError, EOFError, zlib.error, lzma.LZMAError, tarfile.TarError, ArrowException, UsageError)
+_DAMAGE = (EOFError, zlib.error, lzma.LZMAError, tarfile.TarError, zipfile.BadZipFile)
+_FAULTS = (*_DAMAGE, Unreadable, OSError, MemoryError, ArrowException, UsageError)
 
 
 class _Broken(Exception):
-    """A fault of an enclosing archive, on its way past the member that was being read."""
+    """A fault of an enclosing tar archive, on its way past the member that was being read."""
 
 
-class _Stream:
-    """A stream whose first block is known before it is read."""
-
-    def __init__(self, read: Callable[[int], bytes]) -> None:
-        self._read = read
-        self.head = b""
-        while len(self.head) < tarfile.BLOCKSIZE and (chunk := read(tarfile.BLOCKSIZE - len(self.head))):
-            self.head += chunk
-        self._unread = self.head
-
-    def read(self, size: int) -> bytes:
-        if not self._unread:
-            return self._read(size)
-        chunk, self._unread = self._unread[:size], self._unread[size:]
-        return chunk
+@dataclass(frozen=True, slots=True)
+class _File:
+    name: str
+    split: str | None
+    depth: int = 0
+    source: Source | None = None
+    """Set if the file is stored as it is, so that it can be read out of order."""
 
 
-class _StrictHeader(tarfile.TarInfo):
-    """tarfile takes a damaged or missing header for the archive's end, which would lose the rest in silence."""
-
-    @classmethod
-    def fromtarfile(cls, tarfile_: tarfile.TarFile) -> Self:
-        try:
-            return super().fromtarfile(tarfile_)
-        except tarfile.HeaderError as error:
-            if str(error) == "end of file header":
-                raise
-            raise tarfile.ReadError(str(error)) from None
-
-
-def unpack(source: Source) -> Iterator[Document | InputError]:
-    """The documents in a file. A damaged archive gives those that are whole, and then an error."""
+def unpack(source: Source) -> Unpacked:
+    """The documents in a file, each record as one. A damaged file gives those that are whole, and then an error."""
+    meter = Meter()
     try:
-        with _open(source.location) as file:
-            yield from _documents(_Stream(file.read), source.name, source.split, 0)
-    except _FAULTS as error:
+        with _open(source) as file:
+            stream = Stream(counted(file.read, meter.earn), meter)
+            yield from _documents(stream, _File(source.name, source.split, 0, None if source == STDIN else source))
+    except (*_FAULTS, UnpacksHugely) as error:
         yield InputError(source.name, _cause(error))
 
 
-def _open(location: Location) -> Any:
-    if not location.is_local:
-        filesystem, path = location.resolve()
+def _open(source: Source) -> Any:
+    if source == STDIN:
+        return nullcontext(sys.stdin.buffer if sys.stdin else io.BytesIO())
+    if not source.location.is_local:
+        filesystem, path = source.location.resolve()
         # Buffered, because every read from an object store is a request.
         return filesystem.open_input_stream(path, compression=None, buffer_size=1 << 22)
-    mode = Path(location.path).stat().st_mode
+    mode = Path(source.location.path).stat().st_mode
     if not (stat.S_ISREG(mode) or stat.S_ISDIR(mode)):
-        raise Unreadable("not a regular file")  # Opening a pipe could wait for ever.
-    return Path(location.path).open("rb")
+        raise Unreadable("not a regular file; to read a pipe, give - as the input")  # Opening it could wait for ever.
+    return Path(source.location.path).open("rb")
 
 
 def _cause(error: Exception) -> str:
     message = redact(first_line(error))
-    if isinstance(error, Unreadable | UsageError | ArrowException):
+    if isinstance(error, Unreadable | UnpacksHugely | UsageError | ArrowException):
         return message
+    if isinstance(error, MemoryError):
+        return "unpacking it needs more memory than there is"
     if isinstance(error, EOFError) or message in ("unexpected end of data", "truncated header", "empty header"):
         return "the archive is truncated: it ends before all of its contents"
     if isinstance(error, OSError) and not isinstance(error, gzip.BadGzipFile):
@@ -95,67 +90,102 @@ def _cause(error: Exception) -> str:
     return f"the archive is damaged ({message})"
 
 
-def _documents(stream: _Stream, name: str, split: str | None, depth: int) -> Iterator[Document | InputError]:
-    if depth > MAX_NESTING:
-        raise Unreadable(f"archives are nested more than {MAX_NESTING} deep")
-    for magic, decompress in _COMPRESSIONS.items():
-        if stream.head.startswith(magic):
-            with decompress(stream) as file:
-                # read1 hands over what precedes a fault, where read would discard it.
-                yield from _documents(_Stream(file.read1), name, split, depth + 1)
-            return
-    if stream.head[257:263] in (b"ustar\0", b"ustar ") or stream.head == bytes(tarfile.BLOCKSIZE):
-        yield from _members(stream, name, split, depth + 1)
+def _documents(stream: Stream, file: _File) -> Unpacked:
+    if file.depth > limits.MAX_NESTING:
+        raise Unreadable(f"archives are nested deeper than the limit of {limits.MAX_NESTING}")
+    head, meter = stream.peek(tarfile.BLOCKSIZE), stream.meter
+    inner = replace(file, depth=file.depth + 1, source=None)
+    if decompress := next((opener for magic, opener in _COMPRESSIONS.items() if head.startswith(magic)), None):
+        with decompress(stream) as contents:
+            # read1 hands over what precedes a fault, where read would discard it.
+            yield from _documents(Stream(counted(contents.read1, meter.spend), meter), inner)
+    elif members.is_tar(head):
+        yield from _members(members.tar_members(stream), inner, meter, _passing_faults_on)
+    elif members.is_zip(head):
+        with _seekable(stream, file, "a zip archive") as contents:
+            yield from _members(members.zip_members(contents, meter), inner, meter, lambda read: read)
+    elif parquet.is_parquet(head):
+        with _seekable(stream, file, "a Parquet file") as contents:
+            yield from _records(parquet.rows(contents, meter), file)
     else:
-        yield Document(name, _read_whole(stream), split)
+        yield from _contents(stream, file)
 
 
-def _read_whole(stream: _Stream) -> bytes:
-    chunks, size = [], 0
-    while chunk := stream.read(_CHUNK):
-        chunks.append(chunk)
-        size += len(chunk)
-        if size > MAX_DOCUMENT_BYTES:
-            raise Unreadable(f"larger than the limit of {MAX_DOCUMENT_BYTES >> 20} MB for one document")
-    return b"".join(chunks)
+def _seekable(stream: Stream, file: _File, what: str) -> AbstractContextManager[Any]:
+    """Zip and Parquet keep their index at the end."""
+    if not file.source:
+        return io.BytesIO(stream.whole(f"{what} that is itself packed or piped"))
+    stream.meter.earn(file.source.size)
+    location = file.source.location
+    return Path(location.path).open("rb") if location.is_local else location.open()
 
 
-def _members(stream: Any, name: str, split: str | None, depth: int) -> Iterator[Document | InputError]:
-    found = False
-    with tarfile.open(fileobj=stream, mode="r|", tarinfo=_StrictHeader) as archive:
-        while member := archive.next():
-            archive.members.clear()  # type: ignore[attr-defined]  # It would grow with the archive.
-            parts = member.name.split("/")
-            if member.isdir() or any(map(is_litter, parts)):
-                continue
-            found = True
-            inner = f"{name}:{printable(member.name.removeprefix('./'))}"
-            if not member.isfile():
-                yield InputError(inner, "a link or special file, not a document")
-                continue
-            try:
-                contents = _Stream(_guarded(archive.extractfile(member)))
-                yield from _documents(contents, inner, split or split_of(parts[:-1]), depth)
-            except _Broken as broken:
-                raise broken.args[0] from None
-            except _FAULTS as error:
-                yield InputError(inner, _cause(error))
-        # Only zeros may follow; and a compressed file's checksum is tested only once it is read to its end.
-        rest: Any = archive.fileobj
-        for _ in range(MAX_DOCUMENT_BYTES // _CHUNK):
-            if not (chunk := rest.read(_CHUNK)):
-                break
-            if chunk.strip(b"\0"):
-                raise Unreadable("data follows the end of the archive; if archives were joined, give them separately")
-    if not found:
+def _members(found: Iterator[members.Member], archive: _File, meter: Meter, guard: Callable[[Read], Read]) -> Unpacked:
+    empty = True
+    for path, read in found:
+        parts = path.split("/")
+        if any(map(is_litter, parts)):
+            continue
+        empty = False
+        name = f"{archive.name}:{printable(path.removeprefix('./'))}"
+        split = archive.split or split_of(parts)
+        try:
+            if isinstance(read, Unreadable):
+                raise read
+            yield from _documents(Stream(guard(read), meter), _File(name, split, archive.depth))
+        except _Broken as broken:
+            raise broken.args[0] from None
+        except _FAULTS as error:
+            yield InputError(name, _cause(error))
+    if empty:
         raise Unreadable("the archive holds no files to read")
 
 
-def _guarded(member: Any) -> Callable[[int], bytes]:
-    def read(size: int) -> bytes:
+def _passing_faults_on(read: Read) -> Read:
+    def guarded(size: int) -> bytes:
         try:
-            return member.read(size)
+            return read(size)
         except _FAULTS as error:
             raise _Broken(error) from None
 
-    return read
+    return guarded
+
+
+def _contents(stream: Stream, file: _File) -> Unpacked:
+    # Most documents are XML or PDF, and needn't be decoded here.
+    head = "" if stream.peek(5).startswith((b"<", b"%PDF-")) else decode(stream.peek(_HEAD))
+    if not head or is_binary(head):
+        yield Document(file.name, stream.whole(), file.split)
+    elif json_records.is_lines(head):
+        yield from _records_or_whole(json_records.lines(stream), file)
+    elif json_records.is_object(head):
+        yield from _records_or_whole(json_records.objects(stream), file)
+    elif json_records.is_array(head):
+        yield from _records(json_records.objects(stream), file)
+    elif header := tables.find_header(head, extension(file.name) in tables.EXTENSIONS):
+        yield from _records(tables.rows(stream, header), file)
+    else:
+        yield Document(file.name, stream.whole(), file.split)
+
+
+def _records(pieces: Iterator[Piece], file: _File) -> Unpacked:
+    number = 0
+    for number, (place, data) in enumerate(pieces, 1):
+        name = f"{file.name}, {place}"
+        yield InputError(name, str(data)) if isinstance(data, Unreadable) else Document(name, data, file.split, number)
+    if not number:
+        raise Unreadable("the table has no rows")
+
+
+def _records_or_whole(pieces: Iterator[Piece], file: _File) -> Unpacked:
+    """A file with one object is named, and names its paper, as any other file does."""
+    first: list[Piece] = []
+    try:
+        first.extend(islice(pieces, 2))
+    except Exception:
+        yield from _records(iter(first), file) if first else ()
+        raise
+    if len(first) == 1 and isinstance(data := first[0][1], bytes):
+        yield Document(file.name, data, file.split)
+    else:
+        yield from _records(chain(first, pieces), file)

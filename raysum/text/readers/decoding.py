@@ -14,12 +14,13 @@ _MARKS = (
 _DECLARED = re.compile(rb"""\s*<\?xml[^>]*encoding\s*=\s*["']([\w.:-]+)""")
 # Files that declare one of these or Unicode, and aren't valid UTF-8, are Windows-1252 in practice.
 _WESTERN = ("ascii", "iso8859-1", "cp1252")
+_CONTROLS = re.compile("[\0-\x08\x0b\x0e-\x1f\x7f-\x9f]")
 _WINDOWS_1252 = {0xDC00 + byte: bytes([byte]).decode("cp1252", "replace") for byte in range(128, 256)}
 
 
 def decode(data: bytes) -> str:
     """The bytes decide before the declaration does, because saving a file again leaves its declaration as it was."""
-    if wide := _wide_encoding(data):
+    if wide := wide_encoding(data):
         return data.decode(wide, "replace").lstrip("\ufeff")
     data = data.removeprefix(codecs.BOM_UTF8)
     with suppress(UnicodeDecodeError):
@@ -33,7 +34,12 @@ def decode(data: bytes) -> str:
     return data.decode(errors="surrogateescape").translate(_WINDOWS_1252)
 
 
-def _wide_encoding(data: bytes) -> str | None:
+def tidy(text: str) -> str:
+    """With one kind of line break, and no control characters but tabs and page breaks."""
+    return _CONTROLS.sub(" ", text.replace("\r\n", "\n").replace("\r", "\n").replace("\ufeff", ""))
+
+
+def wide_encoding(data: bytes) -> str | None:
     for mark, encoding in _MARKS:
         if data.startswith(mark):
             return encoding

@@ -6,37 +6,90 @@ from collections.abc import Iterator
 from raysum.config.reading import Columns
 from raysum.errors import InputError
 from raysum.paper import Paper
-from raysum.text.readers import jats
+from raysum.text.readers import foreign, jats, limits, markdown, prose, records, tables, tei
+from raysum.text.readers.columns import NoColumn
 from raysum.text.readers.decoding import decode
 from raysum.text.readers.document import Document, Unreadable
+from raysum.text.readers.foreign import not_a_paper
 from raysum.text.readers.markup import local_name, parse_xml
+from raysum.text.readers.names import extension
 
-_READABLE = "only JATS XML can be read"
-_SIGNATURES = {b"%PDF-": "a PDF", b"PK\x03\x04": "a zip archive or Office document", b"PAR1": "a Parquet file"}
-_MARKUP = re.compile(r"\s*<[?!\w]")
+_HEAD = 1 << 16
+# A download can have a few lines before the header, which PDF viewers accept.
+_PDF = re.compile(rb"(?:\xef\xbb\xbf)?\s*%PDF-|.{0,1024}?[\r\n\0]%PDF-\d\.\d\s*[\r\n]", re.DOTALL)
+_JSON = re.compile(r"""\s*+(?:\{\s*+(?:["'}]|\w+\s*:|\Z)|\[\s*+(?:[\[{]\s*+["'\[\]{}\d]|[\[\]{]?\s*\Z))""")
+_JSON_LIST = re.compile(r"""\s*+\[\s*+(?:"|[-\d.]+\s*,|null|true|false).*\]\s*""", re.DOTALL)
+_FIRST_TAG = re.compile(r"(?:\s++|<!--.*?-->)*+<([?!]|[^\W\d][\w.:-]*+(?=[\s>]|/>|\Z))", re.DOTALL)
 _HTML = re.compile(r"<(?:!doctype\s+html|html[\s>])", re.IGNORECASE)
+# Markdown may open with one of these.
+_HTML_TAGS = re.compile(
+    r"a|b|body|br|center|details|div|figure|h[1-6r]|head|i|img|link|main|meta|p|picture|script|section|span|style|sup"
+    r"|table|title",
+    re.IGNORECASE,
+)
+
+
+class ColumnError(InputError):
+    """A record without a column that is needed."""
 
 
 def parse(document: Document, columns: Columns | None = None) -> Iterator[Paper | InputError]:
     """The papers in a document, or why it has none. A paper may lack its abstract or its body."""
     try:
-        yield from _papers(document)
+        for item in _papers(document, columns or Columns()):
+            try:
+                if isinstance(item, Paper):
+                    limits.check_paper(item)
+            except Unreadable as error:
+                item = InputError(document.name, str(error))
+            yield item
     except Unreadable as error:
-        yield InputError(document.name, str(error))
+        yield (ColumnError if isinstance(error, NoColumn) else InputError)(document.name, str(error))
 
 
-def _papers(document: Document) -> Iterator[Paper | InputError]:
-    for signature, what in _SIGNATURES.items():
-        if document.data.startswith(signature):
-            raise Unreadable(f"{what}; {_READABLE}")
+def _papers(document: Document, columns: Columns) -> Iterator[Paper | InputError]:
+    if document.record:
+        yield records.read(decode(document.data), document, columns)
+        return
+    if _PDF.match(document.data):
+        from raysum.text.readers import pdf
+
+        yield from pdf.read(document)
+        return
+    foreign.refuse_by_signature(document.data)
     text = decode(document.data)
     if not text or text.isspace():
         raise Unreadable("the file is empty")
-    if not _MARKUP.match(text):
-        raise Unreadable(f"{'binary data' if chr(0) in text[:4096] else 'text that is not XML'}; {_READABLE}")
-    if _HTML.search(text, 0, 512):
-        raise Unreadable(f"a web page; {_READABLE}")
+    if _is_xml(text):
+        yield from _xml_papers(text, document)
+        return
+    foreign.refuse_by_text(text)
+    if _JSON.match(text) or _JSON_LIST.fullmatch(text):
+        yield records.read(text, document, columns)
+    elif extension(document.name) in tables.EXTENSIONS and re.match(r"\s*+.*?(?:[,;]\S|\t)", text[:_HEAD]):
+        raise Unreadable("a table whose first row doesn't name its columns")
+    else:
+        yield prose.read(text, document)
+
+
+def _is_xml(text: str) -> bool:
+    """Raises for a web page."""
+    if not (tag := _FIRST_TAG.match(text)):
+        return False
+    fragment = _HTML_TAGS.fullmatch(tag[1])
+    if fragment and markdown.recognises(text[:_HEAD]):
+        return False
+    if fragment or _HTML.search(text, tag.start(1) - 1, tag.end() + 512):
+        raise not_a_paper("a web page", "download the paper's PDF or XML")
+    return True
+
+
+def _xml_papers(text: str, document: Document) -> Iterator[Paper | InputError]:
+    if text.count("<") > limits.MAX_XML_TAGS:
+        raise Unreadable(f"more than the limit of {limits.MAX_XML_TAGS:,} tags in one XML file")
     root = parse_xml(text)
-    if not jats.recognises(root):
-        raise Unreadable(f"XML with no JATS article in its <{local_name(root)}>; {_READABLE}")
-    yield from jats.read(root, document)
+    for reader in (tei, jats):
+        if reader.recognises(root):
+            yield from reader.read(root, document)
+            return
+    raise not_a_paper(f"XML with no JATS or TEI article in its <{local_name(root)}>")

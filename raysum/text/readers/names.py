@@ -1,6 +1,7 @@
 """What the names of files and folders say."""
 
 import os
+import re
 from collections.abc import Sequence
 
 _SPLITS = {
@@ -9,6 +10,7 @@ _SPLITS = {
     **dict.fromkeys(("test", "testing"), "test"),
 }
 _SYSTEM = frozenset({"__macosx", "thumbs.db", "desktop.ini", "$recycle.bin", "icon\r"})
+_COMPRESSED = re.compile(r"\.(?:gz|xz|bz2)$")
 
 
 def split_of(parts: Sequence[str]) -> str | None:
@@ -20,10 +22,15 @@ def split_of(parts: Sequence[str]) -> str | None:
 
 
 def is_litter(name: str) -> bool:
-    """Whether this is a hidden file or folder, or one that an operating system leaves behind."""
-    return (name.startswith(".") and name not in (".", "..")) or name.lower() in _SYSTEM
+    """Whether this is a hidden file or folder, or one that an operating system or Office leaves behind."""
+    return (name.startswith((".", "~$")) and name not in (".", "..")) or name.lower() in _SYSTEM
 
 
 def printable(name: str) -> str:
     """A name that can be written as UTF-8, even if its bytes on disk are in another encoding."""
     return os.fsencode(name).decode(errors="backslashreplace")
+
+
+def extension(name: str) -> str:
+    """In lower case, without that of a compression. It only ever settles what the content leaves open."""
+    return _COMPRESSED.sub("", name.lower()).rpartition(".")[2]

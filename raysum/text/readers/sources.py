@@ -29,6 +29,10 @@ class Source:
     """In nanoseconds, or 0 if the storage doesn't say."""
 
 
+STDIN = Source(Location("-"), "stdin")
+STDIN_IS_LOCAL = "Ray's workers can't read standard input (-); save it to a file"
+
+
 @dataclass(frozen=True, slots=True)
 class _Entry:
     location: Location
@@ -43,6 +47,8 @@ def find_sources(inputs: Sequence[str | os.PathLike[str]]) -> list[Source]:
     for source in scan(inputs):
         if isinstance(source, InputError):
             raise source
+        if source == STDIN:
+            raise UsageError(STDIN_IS_LOCAL)
         sources.append(source)
     return sources
 
@@ -71,6 +77,8 @@ def _shown(given: str) -> str:
 def _sources(given: str) -> list[Source]:
     if not given:
         raise InputError("''", "the name is empty")
+    if given == "-":
+        return [STDIN]
     base = Location.of(given)
     # A name such as "paper [1].xml" is a glob only if no such file exists.
     if entry := _entry(base):

@@ -1,0 +1,19 @@
+"""Text with no markup around it: Markdown, or else plain."""
+
+import re
+
+from raysum.paper import Paper
+from raysum.text.readers import limits, markdown, plain
+from raysum.text.readers.decoding import tidy
+from raysum.text.readers.document import Document
+
+# Converters put whole figures into Markdown this way, and they aren't text.
+_EMBEDDED = re.compile(r"(?<=;base64,)[A-Za-z0-9+/=]++")
+
+
+def read(text: str, document: Document) -> Paper:
+    if ";base64," in text:
+        text = _EMBEDDED.sub("", text)
+    limits.check_text(len(text))
+    text = tidy(text)
+    return (markdown if markdown.recognises(text) else plain).read(text, document)
