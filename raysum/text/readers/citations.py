@@ -58,6 +58,10 @@ def mark(text: str) -> str:
     return f"{before}{_NUMBER if _NUMBERED.fullmatch(inner) else _NAMED}{inner}{_END}{after}"
 
 
+def is_marked(text: str) -> bool:
+    return _END in text or _NUMBER in text or _NAMED in text
+
+
 def remove_citations(text: str) -> str:
     """`text` has single spaces, and so has the result."""
     if _END not in text and _GAP not in text:

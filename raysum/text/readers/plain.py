@@ -1,9 +1,60 @@
-"""Plain text."""
+"""Plain text, as typed or as copied out of a PDF."""
+
+import re
 
 from raysum.paper import Paper
-from raysum.text.readers.document import Document
-from raysum.text.readers.outline import Place, body_sections
+from raysum.text.readers.clutter import is_ended, is_noise, is_notice, printable
+from raysum.text.readers.document import Document, Unreadable
+from raysum.text.readers.flat import assemble
+from raysum.text.readers.headings import Heading
+from raysum.text.readers.layout import Layout
+
+_TITLE_LABEL = re.compile(r"title: ?", re.IGNORECASE)
+_ARTICLE_TYPE = re.compile(r"(?:(?:original|research|review) )?(?:article|paper|research)|open access", re.IGNORECASE)
+_LONGEST_TITLE = 35
 
 
 def read(text: str, document: Document) -> Paper:
-    return Paper(document.stem, "", (), body_sections((Place(), part) for part in text.split("\n\n")))
+    layout = Layout(printable(text))
+    title, start = _title(layout)
+    paper = assemble(document.stem, title, layout.blocks(start))
+    if not (paper.abstract or paper.body):
+        raise Unreadable("text with no sentences in it")
+    return paper
+
+
+def _title(layout: Layout) -> tuple[str, int]:
+    """The title if the text opens with one, and the number of the line after it."""
+    lines = layout.lines
+    start = 0
+    while start < len(lines) and (
+        is_notice(text := lines[start].text) or _ARTICLE_TYPE.fullmatch(text) or text.isdigit()
+    ):
+        start += 1
+    end = start + 1
+    if end >= len(lines):
+        return "", 0
+    while end < min(start + 4, len(lines)) and _title_goes_on(layout, end):
+        end += 1
+    title = " ".join(line.text for line in lines[start:end])
+    if label := _TITLE_LABEL.match(title):
+        return title[label.end() :], end
+    first = Heading(title)
+    sentence = (
+        (is_ended(title) and not title.endswith("?"))
+        or ". " in title.partition(" ")[2]
+        and not lines[end - 1].level
+        and len(title) > 120
+    )
+    cut_off = end == len(lines) or _title_goes_on(layout, end)
+    if first.is_familiar or first.number[:1] == (1,) or sentence or cut_off or is_noise(title):
+        return "", 0
+    return ("", 0) if title.count(" ") >= _LONGEST_TITLE or len(title) > 300 or title.endswith(":") else (title, end)
+
+
+def _title_goes_on(layout: Layout, index: int) -> bool:
+    line, before = layout.lines[index], layout.lines[index - 1].text
+    if line.apart or Heading(line.text[:200]).is_familiar or "@" in line.text:
+        return False
+    capitals = before.isupper() and line.text.isupper()
+    return layout.is_full(index - 1) or layout.runs_on(index - 1) or before.endswith(":") or capitals

@@ -1,0 +1,58 @@
+"""From a flat run of headings and paragraphs to a paper: what TEI, science-parse, Markdown and text have in common."""
+
+import re
+from collections.abc import Iterable, Iterator
+
+from raysum.paper import Paper
+from raysum.text.readers.clutter import is_caption, is_notice, prose
+from raysum.text.readers.front_matter import split_front
+from raysum.text.readers.headings import Block, Heading, Part, parts_of
+from raysum.text.readers.hyphens import Joiner
+from raysum.text.readers.nesting import nested_paragraphs
+from raysum.text.readers.outline import Paragraph, Place, abstract_sections, body_sections
+from raysum.text.readers.unlinked import citation_remover
+
+_RUN_IN = re.compile(
+    r"(Abstract|ABSTRACT|Acknowledge?ments?|ACKNOWLEDGE?MENTS?)(?: ?[:.—–] ?| - |--+ ?| (?=[A-Z][a-z]* [a-z]))(?=\S)"
+    r"|(References|REFERENCES):? (?=\[1\]|1\. )"
+    r"|((?:[1I]\.? )?INTRODUCTION|1\.? Introduction):? (?=[A-Z]\w* \w)"
+)
+_LOOSE_SPACE = re.compile(r" (?<!\. )(?=[.,;](?: (?!\.)|$))")
+
+
+def assemble(identifier: str, title: str, blocks: Iterable[Block], abstract: Iterable[Block] = ()) -> Paper:
+    """`abstract` is for formats that hold it apart. Paragraphs have single spaces, and may have marked citations."""
+    parts, given = parts_of(list(_mended(blocks))), parts_of(list(_mended(abstract)))
+    texts = [text for _, paragraphs in given + parts for text in paragraphs]
+    joiner, remove = Joiner("\n".join(texts)), citation_remover(texts)
+
+    def cleaned(parts: list[Part]) -> list[Part]:
+        return [(heading, prose(paragraphs, joiner)) for heading, paragraphs in parts]
+
+    def finished(paragraphs: Iterable[Paragraph]) -> Iterator[Paragraph]:
+        return ((place, _LOOSE_SPACE.sub("", remove(text))) for place, text in paragraphs)
+
+    given = [part for part in cleaned(given) if part[1] and not part[0].is_about_article]
+    front, body = split_front(cleaned(parts), given)
+    labelled = ((Place().under("" if h.is_abstract else h.text), text) for h, texts in front for text in texts)
+    sections = abstract_sections(finished(labelled)), body_sections(finished(nested_paragraphs(body)))
+    return Paper(identifier, remove(title).replace("\u00ad", ""), *sections)
+
+
+def _mended(blocks: Iterable[Block]) -> Iterator[Block]:
+    """With run-in headings set apart, and with what a converter mistook for a heading as text again."""
+    remove = citation_remover([])
+    for block in blocks:
+        if isinstance(block, Heading):
+            text = remove(block.text).replace("\u00ad", "")
+            heading = Heading(text.rstrip(":. "), block.level)
+            sentence_end = text[:1].islower() and text.endswith(".") and not heading.is_familiar
+            if is_caption(text) or sentence_end or (is_notice(text) and not heading.is_familiar):
+                yield block.text
+            elif any(map(str.isalpha, text)):
+                yield heading
+        elif run_in := _RUN_IN.match(block):
+            yield Heading(run_in[1] or run_in[2] or run_in[3])
+            yield block[run_in.end() :]
+        elif block:
+            yield block
