@@ -13,6 +13,7 @@ from raysum.paper import Paper, Section, Sentence, Summary, SummarySentence
 if TYPE_CHECKING:
     from raysum.api.demo import demo
     from raysum.api.evaluation import evaluate
+    from raysum.api.fetching import fetch
     from raysum.api.reading import Summarizer, read, summarize
     from raysum.api.training import prepare, train, tune, ui
 
@@ -28,6 +29,7 @@ __all__ = [
     "UsageError",
     "demo",
     "evaluate",
+    "fetch",
     "prepare",
     "read",
     "summarize",
@@ -40,6 +42,7 @@ __all__ = [
 _HOMES = {
     "demo": "demo",
     "evaluate": "evaluation",
+    "fetch": "fetching",
     **dict.fromkeys(("Summarizer", "read", "summarize"), "reading"),
     **dict.fromkeys(("prepare", "train", "tune", "ui"), "training"),
 }

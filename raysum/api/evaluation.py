@@ -4,7 +4,8 @@ import os
 from array import array
 from collections.abc import Iterable, Mapping
 from contextlib import nullcontext
-from typing import Any
+from dataclasses import asdict
+from typing import Any, get_args
 
 import numpy as np
 
@@ -37,11 +38,18 @@ def evaluate(
     device: str = "auto",
     settings: Mapping[str, Any] | None = None,
     predictions: Name | None = None,
+    protocol: rouge.Protocol | None = None,
 ) -> Evaluation:
     """ROUGE of each model, and its paired difference from the first. `predictions` gets a JSON line per summary."""
     budget = Budget(words, sentences)
     opened = Corpus.open(corpus)
     opened.require(split)
+    is_longsumm = opened.recipe == "longsumm"
+    protocol = protocol or ("longsumm" if is_longsumm else "standard")
+    if protocol not in get_args(rouge.Protocol):
+        raise UsageError(f"the protocol is standard or longsumm, not {protocol!r}")
+    if protocol == "longsumm" and budget == Budget():
+        budget = Budget(words=rouge.LONGSUMM_TOKENS)
     names = as_list(models)
     if not names or seed < 0 or (papers is not None and papers < 1) or device not in ("auto", "cpu", "gpu"):
         raise UsageError("evaluate needs a model, a seed of 0 or more, at least 1 paper, and device auto, cpu or gpu")
@@ -66,12 +74,13 @@ def evaluate(
             model = bundles[index].uri if index in bundles else name
             values = array("d")
             with progress(f"Scoring {name}", count) as update:
-                for summary, measures in score_papers(model, settings or {}, parts, budget, device):
+                for summary, measures in score_papers(model, settings or {}, parts, budget, protocol, device):
                     values.extend(measures[key] for key in MEASURES)
                     update(len(values) // len(MEASURES), "")
                     if file:
                         file.write(f"{json_line({'model': name, **summary.to_dict(), 'scores': measures})}\n".encode())
             results.append((name, np.array(values).reshape(-1, len(MEASURES))))
-    method = {"rouge": rouge.SETTINGS, "resamples": RESAMPLES, "seed": seed}
+    signature = rouge.signature(protocol, "LongSumm's summary" if is_longsumm else "the abstract")
+    method = {"rouge": signature, "resamples": RESAMPLES, "seed": seed}
     data = {"corpus": opened.fingerprint, "split": split, "papers": count}
-    return compare(results, {**data, "words": words, "sentences": sentences, "model": dict(settings or {}), **method})
+    return compare(results, {**data, **asdict(budget), "model": dict(settings or {}), **method})

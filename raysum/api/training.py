@@ -9,11 +9,14 @@ from raysum.config.loading import Overrides, read_yaml, validate, with_overrides
 from raysum.config.prepare import PrepareSettings
 from raysum.config.sweep import SweepBlock
 from raysum.config.training import TrainConfig
-from raysum.corpus.store import REJECTS_FILE
-from raysum.errors import UsageError
+from raysum.corpus.pmc.ids import read_ids
+from raysum.corpus.statistics import Table
+from raysum.corpus.store import REJECTS_FILE, WARNINGS_FILE
+from raysum.errors import InputError, UsageError
+from raysum.progress import say
 from raysum.storage import Location
 from raysum.sweeps.trials import Sweep
-from raysum.text.readers import find_sources
+from raysum.text.readers.sources import scan
 from raysum.tracking.dashboard import serve_dashboard
 
 if TYPE_CHECKING:
@@ -30,32 +33,85 @@ class PrepareResult:
     reject_causes: dict[str, int]
     rejects: str
     """The Parquet file that names each reject and its cause."""
+    warning_causes: dict[str, int]
+    warnings: str | None
+    """Likewise for the warnings, if there are any."""
+    statistics: Table
+    """A recipe's lengths: by measure, then by split or `all`, their `count`, `mean` and `std`."""
 
 
 def prepare(
     inputs: Name | Iterable[Name],
     out: Name,
     *,
-    oracle: str = "rouge",
-    oracle_sentences: int = 25,
-    val_share: float = 0.1,
-    test_share: float = 0.1,
+    recipe: str | None = None,
+    oracle: str | None = None,
+    oracle_sentences: int | None = None,
+    val_share: float | None = None,
+    test_share: float | None = None,
+    val_ids: Name | None = None,
+    test_ids: Name | None = None,
+    text_column: str | None = None,
+    summary_column: str | None = None,
+    id_column: str | None = None,
+    title_column: str | None = None,
     overwrite: bool = False,
 ) -> PrepareResult:
-    """Parse, label and split papers into a corpus at `out`, on Ray Data."""
-    values = {"oracle": oracle, "oracle_sentences": oracle_sentences, "val_share": val_share, "test_share": test_share}
-    settings = validate(PrepareSettings, values, "prepare")
+    """Parse, label and split papers into a corpus at `out`, on Ray Data. What is None follows the recipe."""
+    columns = _given({"text": text_column, "summary": summary_column, "id": id_column, "title": title_column})
+    values = {
+        "recipe": recipe,
+        "oracle": oracle,
+        "oracle_sentences": oracle_sentences,
+        "val_share": 0 if val_ids and val_share is None else val_share,
+        "test_share": 0 if test_ids and test_share is None else test_share,
+        "columns": columns or None,
+    }
+    settings = validate(PrepareSettings, _given(values), "prepare")
+    listed = _listed_splits(_given({"val": val_ids, "test": test_ids}))
     target = Location.of(out)
-    # The corpus may lie inside an input folder, and is no input itself.
-    sources = [s for s in find_sources(as_list(inputs)) if not str(s.location).startswith(f"{target}/")]
+    sources = []
+    for source in scan(as_list(inputs)):
+        if isinstance(source, InputError):
+            raise source
+        # The corpus may lie inside an input folder, and is no input itself.
+        if not str(source.location).startswith(f"{target}/"):
+            sources.append(source)
     if not sources:
         raise UsageError(f"there are no inputs outside {target}, where the corpus is to go")
 
     from raysum.distributed.prepare import prepare_corpus
 
-    corpus = prepare_corpus(sources, target, settings, overwrite)
-    causes = corpus.manifest["reject_causes"]
-    return PrepareResult(target.uri, corpus.fingerprint, corpus.counts, causes, (target / REJECTS_FILE).uri)
+    corpus = prepare_corpus(sources, target, settings, listed, overwrite)
+    warning_causes = corpus.manifest.get("warning_causes", {})
+    return PrepareResult(
+        corpus=target.uri,
+        fingerprint=corpus.fingerprint,
+        counts=corpus.counts,
+        reject_causes=corpus.manifest["reject_causes"],
+        rejects=(target / REJECTS_FILE).uri,
+        warning_causes=warning_causes,
+        warnings=(target / WARNINGS_FILE).uri if warning_causes else None,
+        statistics=corpus.manifest.get("statistics", {}),
+    )
+
+
+def _given(values: Mapping[str, Any]) -> dict[str, Any]:
+    return {key: value for key, value in values.items() if value is not None}
+
+
+def _listed_splits(lists: Mapping[str, Name]) -> dict[str, str]:
+    listed: dict[str, str] = {}
+    for split, file in lists.items():
+        ids = read_ids([file])
+        if ids.bad_lines:
+            raise UsageError(str(ids.bad_lines[0]))
+        if ids.caution:
+            say(f"{file}: {ids.caution}")
+        for id in ids.splits:
+            if listed.setdefault(id, split) != split:
+                raise UsageError(f"{file}: {id} is listed for both {listed[id]} and {split}")
+    return listed
 
 
 def _read_config(config: Name | Mapping[str, Any], overrides: Overrides) -> tuple[dict[str, Any], str]:

@@ -6,7 +6,7 @@ import sys
 
 import typer
 
-from raysum.cli import reading, research
+from raysum.cli import fetching, preparing, reading, research
 from raysum.errors import RaysumError, describe_os_error
 from raysum.progress import say
 
@@ -22,7 +22,8 @@ for command in (
     research.demo,
     reading.read,
     reading.summarize,
-    research.prepare,
+    fetching.fetch,
+    preparing.prepare,
     research.train,
     research.tune,
     research.evaluate,

@@ -7,7 +7,7 @@ from typing import Annotated, Literal
 from typer import Argument, Option
 
 import raysum
-from raysum.cli.options import Device, Inputs, ModelSettings, Overrides, Sentences, Words, model_settings
+from raysum.cli.options import Device, ModelSettings, Overrides, Sentences, Words, model_settings
 from raysum.progress import say, show
 
 ConfigFile = Annotated[str, Argument(metavar="CONFIG", help="A YAML file.")]
@@ -29,35 +29,6 @@ def demo(
         "  raysum prepare YOUR-PAPERS --out corpora/mine\n"
         "  raysum train configs/extractor/cpu.yaml corpus=corpora/mine   (the configs are in raysum's repository)"
     )
-
-
-def prepare(
-    inputs: Inputs,
-    out: Annotated[str, Option(help="The corpus's folder or storage URI.")],
-    oracle: Annotated[
-        Literal["rouge", "bertsum"], Option(help="Stemmed n-gram counts, or BERTSUM's unstemmed sets.")
-    ] = "rouge",
-    oracle_sentences: Annotated[int, Option(help="The most sentences that the oracle picks.")] = 25,
-    val_share: Annotated[float, Option(help="Of the papers with no named split, the share for val.")] = 0.1,
-    test_share: Annotated[float, Option(help="Likewise for test.")] = 0.1,
-    overwrite: Annotated[bool, Option("--overwrite", help="Replace a corpus that is already there.")] = False,
-) -> None:
-    """Parse, label and split papers into a corpus."""
-    result = raysum.prepare(
-        inputs,
-        out,
-        oracle=oracle,
-        oracle_sentences=oracle_sentences,
-        val_share=val_share,
-        test_share=test_share,
-        overwrite=overwrite,
-    )
-    counts = ", ".join(f"{count} {name}" for name, count in result.counts.items())
-    show(f"{result.corpus}: {counts}; fingerprint {result.fingerprint}")
-    for cause, count in result.reject_causes.items():
-        show(f"  {count} rejected: {cause}")
-    if result.reject_causes:
-        show(f"Each reject is named in {result.rejects}")
 
 
 def train(config: ConfigFile, overrides: Overrides = None) -> None:
@@ -88,6 +59,10 @@ def evaluate(
     device: Device = "auto",
     settings: ModelSettings = None,
     predictions: Annotated[str | None, Option(help="A file for every summary and its scores, as JSON lines.")] = None,
+    protocol: Annotated[
+        Literal["standard", "longsumm"] | None,
+        Option(help="longsumm cuts both texts to 600 tokens. It is the default for a corpus of that recipe."),
+    ] = None,
     format: Annotated[Literal["text", "json"], Option(help="How to print the scores.")] = "text",
 ) -> None:
     """Score models by ROUGE; with several, compare each with the first."""
@@ -104,6 +79,7 @@ def evaluate(
         device=device,
         settings=model_settings(settings),
         predictions=predictions,
+        protocol=protocol,
     )
     show(json.dumps(evaluation.to_dict(), indent=2) if format == "json" else evaluation_table(evaluation))
 

@@ -24,7 +24,7 @@ _SECTIONS = pa.list_(
 PAPERS = pa.schema(
     [("id", pa.string()), ("source", pa.string()), ("title", pa.string()), ("abstract", _SECTIONS), ("body", _SECTIONS)]
 )
-REJECTS = pa.schema([("source", pa.string()), ("id", pa.string()), ("cause", pa.string())])
+NOTES = pa.schema([("source", pa.string()), ("id", pa.string()), ("cause", pa.string())])
 
 
 def _section_rows(sections: Iterable[Section]) -> list[dict[str, Any]]:

@@ -5,20 +5,24 @@ Chunks depend on the inputs alone, so neither the number of workers nor an inter
 
 import hashlib
 import json
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from itertools import chain
+from typing import Any
 
 import pyarrow as pa
 
 from raysum.config.prepare import PrepareSettings
+from raysum.corpus.intake import Entry, take_in
+from raysum.corpus.leaks import Wording
+from raysum.corpus.longsumm import References
 from raysum.corpus.schema import PAPERS, paper_row, write_table
-from raysum.errors import InputError, first_line
-from raysum.paper import Paper
+from raysum.corpus.statistics import paper_sizes
+from raysum.errors import InputError
 from raysum.storage import Location
+from raysum.text.language import language_warning
 from raysum.text.oracle import with_oracle_labels
-from raysum.text.readers import Document, Source, parse, unpack
-from raysum.text.rouge import stems
+from raysum.text.readers import Document, Source, unpack
 
 CHUNK_DOCUMENTS = 128
 CHUNK_BYTES = 16 << 20
@@ -43,6 +47,15 @@ class Staging:
     def record_file(self, chunk: str) -> Location:
         return self.folder / f"{chunk}.json"
 
+    @property
+    def _references_file(self) -> Location:
+        return self.folder / "references"
+
+    def begin(self, sources: Sequence[Source]) -> None:
+        """What must be done once, before any chunk is staged."""
+        if self.settings.recipe == "longsumm" and not self._references_file.exists():
+            References.gather(sources).save(self._references_file)
+
     def chunks(self, number: int, sources: Sequence[Source]) -> Iterator[Chunk]:
         """Unpack a group of sources, without parsing them."""
         for index, documents in enumerate(document_batches(sources, CHUNK_DOCUMENTS)):
@@ -54,43 +67,39 @@ class Staging:
         if not chunk.documents:
             record = self.record_file(chunk.name).read_json()
             return chunk.name, len(record["papers"]) + len(record["rejects"]), True
+        references = References.load(self._references_file) if self.settings.recipe == "longsumm" else None
         rows, papers, rejects = [], [], []
         for document in chunk.documents:
-            if isinstance(document, InputError):
-                rejects.append(reject(document.source, None, document.cause))
-                continue
-            for item in _parse_or_reject(document):
-                if isinstance(item, InputError):
-                    rejects.append(reject(item.source, None, item.cause))
-                elif cause := _unusable(item):
-                    rejects.append(reject(document.name, item.id, cause))
+            for item in take_in(document, self.settings, references):
+                if isinstance(item, Entry):
+                    row, record = self._label(item)
+                    rows.append(row)
+                    papers.append(record)
                 else:
-                    row = paper_row(with_oracle_labels(item, self.settings.oracle_sentences, self.settings.oracle))
-                    digest = hashlib.sha256(json.dumps(row).encode()).hexdigest()[:32]
-                    rows.append({**row, "source": _storable(document.name)})
-                    papers.append(
-                        {"id": item.id, "source": rows[-1]["source"], "split": document.split, "hash": digest}
-                    )
+                    rejects.append(item)
         write_table(pa.Table.from_pylist(rows, PAPERS), self.papers_file(chunk.name))
-        self.record_file(chunk.name).write_json({"papers": papers, "rejects": rejects})
+        self.record_file(chunk.name).write_bytes(json.dumps({"papers": papers, "rejects": rejects}).encode())
         return chunk.name, len(papers) + len(rejects), False
 
-
-def _parse_or_reject(document: Document) -> Iterator[Paper | InputError]:
-    try:
-        for item in parse(document):
-            yield item if isinstance(item, InputError) else replace(item, id=_storable(item.id))
-    except Exception as error:  # Among a million articles, one that trips a reader mustn't end the job.
-        yield InputError(document.name, f"the reader failed: {type(error).__name__}, {first_line(error)}")
-
-
-def reject(source: str, id: str | None, cause: str) -> dict[str, str | None]:
-    return {"source": _storable(source), "id": id, "cause": _storable(cause)}
-
-
-def _storable(text: str) -> str:
-    """A file's name needn't be valid Unicode."""
-    return text.encode(errors="backslashreplace").decode()
+    def _label(self, entry: Entry) -> tuple[dict[str, Any], dict[str, Any]]:
+        """The paper's row, and the little that the driver needs to know of it."""
+        paper = with_oracle_labels(entry.paper, self.settings.oracle_sentences, self.settings.oracle)
+        row, wording = paper_row(paper), Wording(paper)
+        warnings = []
+        if not entry.extractive and wording.repeats_abstract():
+            warnings.append("the abstract is repeated in the body")
+        if language := language_warning(paper):
+            warnings.append(f"the text may not be English: {language}")
+        record = {
+            "id": paper.id,
+            "source": entry.source,
+            "split": entry.split,
+            "hash": hashlib.sha256(json.dumps(row).encode()).hexdigest()[:32],
+            "marks": wording.marks(),
+            "sizes": paper_sizes(paper, self.settings.recipe),
+            "warnings": warnings,
+        }
+        return {**row, "source": entry.source}, record
 
 
 def group_sources(sources: Sequence[Source]) -> list[list[Source]]:
@@ -106,11 +115,13 @@ def group_sources(sources: Sequence[Source]) -> list[list[Source]]:
     return groups
 
 
-def inputs_key(sources: Sequence[Source], settings: PrepareSettings) -> str:
+def inputs_key(sources: Sequence[Source], settings: PrepareSettings, listed: Mapping[str, str]) -> str:
     """Changes with any input file or setting, so that stale work is never reused."""
-    digest = hashlib.sha256(repr((settings.model_dump(), CHUNK_DOCUMENTS, CHUNK_BYTES)).encode())
+    digest = hashlib.sha256(repr((settings.recorded(), CHUNK_DOCUMENTS, CHUNK_BYTES)).encode())
     for source in sources:
         digest.update(ascii((str(source.location), source.split, source.size, source.modified)).encode())
+    for pair in sorted(listed.items()):
+        digest.update(ascii(pair).encode())
     return digest.hexdigest()[:16]
 
 
@@ -125,13 +136,3 @@ def document_batches(sources: Sequence[Source], most: int) -> Iterator[list[Docu
             batch, size = [], 0
     if batch:
         yield batch
-
-
-def _unusable(paper: Paper) -> str | None:
-    if not paper.sentences:
-        return "no body"
-    if not paper.reference:
-        return "no abstract"
-    if not stems(paper.reference):
-        return "ROUGE can't score the abstract: it has no Latin letters or digits"
-    return None

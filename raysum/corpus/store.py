@@ -13,6 +13,7 @@ from raysum.storage import Location
 
 SPLITS = ("train", "val", "test")
 REJECTS_FILE = "rejects.parquet"
+WARNINGS_FILE = "warnings.parquet"
 
 
 @dataclass(frozen=True)
@@ -52,6 +53,10 @@ class Corpus:
         """Papers by split, and `rejected`."""
         return self.manifest["counts"]
 
+    @property
+    def recipe(self) -> str | None:
+        return self.manifest["settings"].get("recipe")
+
     def require(self, split: str) -> None:
         if split not in SPLITS:
             raise UsageError(f"the split is one of {', '.join(SPLITS)}, not {split!r}")
@@ -75,3 +80,6 @@ class Corpus:
 
     def rejects(self) -> list[dict[str, str | None]]:
         return read_table(self.location / REJECTS_FILE).to_pylist()
+
+    def warnings(self) -> list[dict[str, str | None]]:
+        return read_table(self.location / WARNINGS_FILE).to_pylist() if self.manifest.get("warning_causes") else []

@@ -1,11 +1,12 @@
 """`prepare` on Ray Data."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from raysum.config.prepare import PrepareSettings
 from raysum.corpus.assembly import Move, plan_corpus
+from raysum.corpus.piped import saving_stdin
 from raysum.corpus.staging import Staging, group_sources, inputs_key
-from raysum.corpus.store import REJECTS_FILE, SPLITS, Corpus
+from raysum.corpus.store import REJECTS_FILE, SPLITS, WARNINGS_FILE, Corpus
 from raysum.distributed.capacity import require_shared
 from raysum.distributed.fanout import map_items
 from raysum.distributed.session import ray_session
@@ -18,11 +19,15 @@ from raysum.text.readers import Source
 
 # Its presence also marks the folder as ours to clear.
 _STAGING = ".raysum-unfinished"
+# Raised when the staged files change shape, so that another release's are never read.
+_STAGED_VERSION = 2
 
 
-def prepare_corpus(sources: Sequence[Source], out: Location, settings: PrepareSettings, overwrite: bool) -> Corpus:
-    key = inputs_key(sources, settings)
-    with lease(out):
+def prepare_corpus(
+    sources: Sequence[Source], out: Location, settings: PrepareSettings, listed: Mapping[str, str], overwrite: bool
+) -> Corpus:
+    with lease(out), saving_stdin(sources, out / _STAGING / "stdin") as (sources, save_stdin):
+        key = inputs_key(sources, settings, listed)
         if CORPUS.is_at(out):
             existing = Corpus.open(out)
             if existing.manifest["inputs"] == key and not overwrite:
@@ -34,21 +39,23 @@ def prepare_corpus(sources: Sequence[Source], out: Location, settings: PrepareSe
         elif not (out / _STAGING).exists() and any(not child.name.startswith(".") for child in out.children()):
             raise UsageError(f"{out} isn't empty, and isn't a corpus; choose a new folder")
 
-        staging = Staging(out / _STAGING / key, settings)
+        staging = Staging(out / _STAGING / f"{key}-{_STAGED_VERSION}", settings)
+        save_stdin()
+        staging.begin(sources)
         groups = group_sources(sources)
         with ray_session():
             require_shared([group[0].location for group in groups[:100]], out)
-            plan = plan_corpus(staging, _stage(staging, groups), out)
+            plan = plan_corpus(staging, _stage(staging, groups), out, listed)
             if not plan.moves:
                 if not CORPUS.is_at(out):
                     plan.write_rejects()
                 # The cause may pass, as missing credentials do, so the next attempt reads everything again.
                 staging.folder.remove()
                 (out / _STAGING / "failed").write_bytes(b"")
-                first = f"{plan.rejects[0]['source']}: {plan.rejects[0]['cause']}" if plan.rejects else "no articles"
+                first = f"{note.source}: {note.cause}" if (note := plan.rejects.first) else "no articles"
                 raise RaysumError(f"no usable paper among {len(plan.rejects)} ({first})")
             # An old corpus stays whole until here.
-            for name in (CORPUS.file, REJECTS_FILE, *SPLITS):
+            for name in (CORPUS.file, REJECTS_FILE, WARNINGS_FILE, *SPLITS):
                 (out / name).remove()
             with progress("Writing the corpus", len(plan.moves)) as update:
                 for done, _ in enumerate(map_items(Move.run, plan.moves), 1):

@@ -60,11 +60,18 @@ class _Overlap:
         self.unseen[grams] = 0
 
 
-def greedy_oracle(sentences: Sequence[str], reference: str, cap: int, variant: OracleVariant = "rouge") -> list[int]:
-    """Indices in the order picked; ties go to the earlier sentence. No bigram spans two body sentences."""
+def greedy_oracle(
+    sentences: Sequence[str], reference: str, cap: int, variant: OracleVariant = "rouge", sections: Sequence[str] = ()
+) -> list[int]:
+    """Indices in the order picked; ties go to the earlier sentence. No bigram spans two body sentences.
+
+    `spread` needs each sentence's section. Of the sections that can still raise the score, it picks only from those
+    with the fewest picks.
+    """
     if not sentences:
         return []
-    tokenize = bertsum_tokens if variant == "bertsum" else stems
+    as_sets = variant != "rouge"
+    tokenize = bertsum_tokens if as_sets else stems
     texts = [*map(tokenize, sentences), tokenize(reference)]
     lengths = list(map(len, texts))
     # A word's id is the place where it first occurs.
@@ -74,18 +81,23 @@ def greedy_oracle(sentences: Sequence[str], reference: str, cap: int, variant: O
     adjacent = owners[:-1] == owners[1:]
     bigrams = (words[:-1] * len(words) + words[1:])[adjacent]
     overlaps = [
-        _Overlap(words, owners, len(sentences), variant == "bertsum"),
-        _Overlap(bigrams, owners[1:][adjacent], len(sentences), variant == "bertsum"),
+        _Overlap(words, owners, len(sentences), as_sets),
+        _Overlap(bigrams, owners[1:][adjacent], len(sentences), as_sets),
     ]
 
+    section_of = np.unique(sections, return_inverse=True)[1] if variant == "spread" else None
     picked: list[int] = []
     best = 0.0
     while len(picked) < cap:
         scores = overlaps[0].f1_with_each() + overlaps[1].f1_with_each()
         scores[picked] = -1
-        choice = int(scores.argmax())
-        if scores[choice] <= best:
+        helpful = scores > best
+        if not helpful.any():
             break
+        if section_of is not None:
+            turns = np.bincount(section_of[picked], minlength=len(sentences))[section_of]
+            scores[turns > turns[helpful].min()] = -1
+        choice = int(scores.argmax())
         best = scores[choice]
         picked.append(choice)
         for overlap in overlaps:
@@ -94,7 +106,8 @@ def greedy_oracle(sentences: Sequence[str], reference: str, cap: int, variant: O
 
 
 def with_oracle_labels(paper: Paper, cap: int, variant: OracleVariant = "rouge") -> Paper:
-    picked = set(greedy_oracle([sentence.text for sentence in paper.sentences], paper.reference, cap, variant))
+    sections = [section.top_heading for section in paper.body for _ in section.sentences]
+    picked = set(greedy_oracle([s.text for s in paper.sentences], paper.reference, cap, variant, sections))
     place = count()
     body = tuple(
         replace(section, sentences=tuple(Sentence(s.text, next(place) in picked) for s in section.sentences))

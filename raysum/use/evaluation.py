@@ -8,15 +8,15 @@ import numpy as np
 
 from raysum.paper import Paper, Summary
 from raysum.text.numbers import count_numbers
-from raysum.text.rouge import METRICS, rouge
+from raysum.text.rouge import METRICS, Protocol, rouge
 
 RESAMPLES = 1000
 MEASURES = (*METRICS, "words", "numbers", "unsupported_numbers")
 
 
-def measure(paper: Paper, summary: Summary) -> dict[str, float]:
+def measure(paper: Paper, summary: Summary, protocol: Protocol = "standard") -> dict[str, float]:
     return {
-        **rouge(paper.reference, summary.text),
+        **rouge(paper.reference, summary.text, protocol),
         "words": len(summary.text.split()),
         "numbers": count_numbers(summary.text),
         "unsupported_numbers": len(summary.unsupported_numbers),

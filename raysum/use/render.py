@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from itertools import groupby
 
 from raysum.paper import Summary
@@ -64,6 +64,22 @@ def table(rows: Sequence[Sequence[str]]) -> str:
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
     cells.insert(1, ["-" * width for width in widths])
     return "\n".join("| " + " | ".join(map(str.ljust, row, widths)) + " |" for row in cells)
+
+
+def statistics_table(counts: Mapping[str, int], statistics: Mapping[str, Mapping[str, Mapping[str, float]]]) -> str:
+    """A recipe's lengths by split. Where they aren't one a paper, a cell also says how many it covers."""
+    papers = {split: count for split, count in counts.items() if split != "rejected"}
+    papers["all"] = sum(papers.values())
+
+    def cell(split: str, lengths: Mapping[str, float] | None) -> str:
+        if not lengths:
+            return ""
+        covered = "" if lengths["count"] == papers[split] else f" ({lengths['count']:,})"
+        return f"{lengths['mean']:,.1f} ± {lengths['std']:,.1f}{covered}"
+
+    rows = [["Mean ± std", *papers], ["papers", *(f"{count:,}" for count in papers.values())]]
+    rows += [[name, *(cell(split, row.get(split)) for split in papers)] for name, row in statistics.items()]
+    return table(rows)
 
 
 def with_interval(estimate: Estimate, sign: str = "") -> str:

@@ -8,12 +8,14 @@ from raysum.storage import Location
 from raysum.text.readers import find_sources
 
 
-def build_corpus(inputs, out, **settings):
+def build_corpus(inputs, out, listed=None, **settings):
     out = Location.of(out)
     staging = Staging(out / "unfinished", PrepareSettings(**settings))
-    groups = enumerate(group_sources(find_sources(inputs)))
+    sources = find_sources(inputs)
+    staging.begin(sources)
+    groups = enumerate(group_sources(sources))
     chunks = [staging.stage(chunk)[0] for number, group in groups for chunk in staging.chunks(number, group)]
-    plan = plan_corpus(staging, chunks, out)
+    plan = plan_corpus(staging, chunks, out, listed)
     for move in plan.moves:
         move.run()
     plan.write_rejects()

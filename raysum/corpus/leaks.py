@@ -1,0 +1,57 @@
+"""What would flatter a score: one paper in two splits, or an abstract that is also in its body."""
+
+import hashlib
+import re
+import string
+import zlib
+
+from raysum.paper import Paper
+
+_NOT_LETTERS = bytes(byte for byte in range(128) if chr(byte) not in string.ascii_lowercase)
+_NOT_ALPHANUMERIC = re.compile(r"[\W_]+")
+_SHORTEST_SENTENCE = 30
+# "Editorial" and "Reply to the editor" name many papers.
+_SHORTEST_TITLE = 25
+_SHORTEST_TEXT = 200
+# Two bodies that share 80% of their sentences agree on some band 94 times in 100; with 10%, 4 times in 1,000.
+_BANDS, _BAND_SIZE = 4, 3
+_REPEATED = 0.8
+
+
+def _letters(text: str) -> bytes:
+    """What stays the same when a sentence is tokenized, lower-cased, or has its citations renumbered."""
+    return text.lower().encode(errors="replace").translate(None, _NOT_LETTERS)
+
+
+def _mark(kind: str, content: bytes) -> int:
+    return int.from_bytes(hashlib.blake2b(content, digest_size=8, person=kind.encode()).digest(), signed=True)
+
+
+class Wording:
+    def __init__(self, paper: Paper) -> None:
+        self._title = _NOT_ALPHANUMERIC.sub("", paper.title.lower()).encode(errors="replace")
+        self._abstract = [_letters(line) for line in paper.reference.splitlines()]
+        self._sentences = [_letters(sentence.text) for sentence in paper.sentences]
+        self._body = b"".join(self._sentences)
+
+    def marks(self) -> list[int]:
+        """Hashes, of which two copies of a paper very likely share one, and two different papers don't."""
+        wholes = (
+            ("title", self._title, _SHORTEST_TITLE),
+            ("abstract", b"".join(self._abstract), _SHORTEST_TEXT),
+            ("body", self._body, _SHORTEST_TEXT),
+        )
+        marks = [_mark(kind, text) for kind, text, shortest in wholes if len(text) >= shortest]
+        # MinHash: the least hash in each bin, with the bins compared a band at a time.
+        hashes = sorted((zlib.crc32(text) for text in self._sentences if len(text) >= _SHORTEST_SENTENCE), reverse=True)
+        least = {value % (_BANDS * _BAND_SIZE): value for value in hashes}
+        for start in range(0, _BANDS * _BAND_SIZE, _BAND_SIZE):
+            band = [least.get(bin) for bin in range(start, start + _BAND_SIZE)]
+            if None not in band:
+                marks.append(_mark("band", repr(band).encode()))
+        return marks
+
+    def repeats_abstract(self) -> bool:
+        sentences = [text for text in self._abstract if len(text) >= _SHORTEST_SENTENCE]
+        repeated = sum(len(text) for text in sentences if text in self._body)
+        return bool(sentences) and repeated >= _REPEATED * sum(map(len, sentences))

@@ -1,0 +1,1 @@
+"""PubMed Central: lists of its ids, and its public bucket."""
