@@ -73,7 +73,7 @@ def _open(source: Source) -> Any:
         return filesystem.open_input_stream(path, compression=None, buffer_size=1 << 22)
     mode = Path(source.location.path).stat().st_mode
     if not (stat.S_ISREG(mode) or stat.S_ISDIR(mode)):
-        raise Unreadable("not a regular file; to read a pipe, give - as the input")  # Opening it could wait for ever.
+        raise Unreadable("not a regular file")  # Opening it could wait for ever.
     return Path(source.location.path).open("rb")
 
 

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Mapping
-from functools import lru_cache
 from typing import Any
 
 from raysum.config.reading import Columns
@@ -22,7 +21,6 @@ class NoColumn(Unreadable):
     """What is wrong with one record is then usually wrong with all."""
 
 
-@lru_cache(maxsize=1024)
 def plain_name(column: str) -> str:
     return re.sub(r"[\W_]+", "", column.casefold())
 

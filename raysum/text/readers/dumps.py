@@ -25,7 +25,7 @@ _NOT_LETTERS = re.compile(r"[\W_]+")
 
 def read(record: Record) -> Paper | None:
     """The abstract and body, if the record has one of these layouts."""
-    if _is_list_of(record.get("body"), dict, "sentences") or _is_list_of(record.get("abstract"), dict, "sentences"):
+    if _is_printed(record.get("body")) or _is_printed(record.get("abstract")):
         abstract, body = _printed(record.get("abstract")), _printed(record.get("body"))
     elif "gold" in record and isinstance(record.get("sentences"), list):
         abstract, body = _long(record)
@@ -40,8 +40,8 @@ def read(record: Record) -> Paper | None:
     return Paper("", "", abstract, body)
 
 
-def _is_list_of(value: Any, kind: type, key: str) -> bool:
-    return isinstance(value, list) and bool(value) and isinstance(value[0], kind) and key in value[0]
+def _is_printed(value: Any) -> bool:
+    return isinstance(value, list) and bool(value) and isinstance(value[0], dict) and "sentences" in value[0]
 
 
 def _printed(parts: Any) -> tuple[Section, ...]:

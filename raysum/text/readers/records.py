@@ -8,7 +8,7 @@ from typing import Any
 from raysum.config.reading import Columns
 from raysum.paper import Paper
 from raysum.text.readers import cells, dumps, limits, science_parse
-from raysum.text.readers.columns import find_column, named_column, plain_name
+from raysum.text.readers.columns import find_column, is_text_column, named_column, plain_name
 from raysum.text.readers.document import Document, Unreadable
 from raysum.text.readers.foreign import not_a_paper
 
@@ -24,13 +24,11 @@ def read(text: str, document: Document, columns: Columns) -> Paper:
         present = Columns(**{part: named_column(record, columns, part) for part in Columns.model_fields})
         if paper := dumps.read(record):
             return _labelled(_summarized(paper, record, present.summary), record, present, document)
-        if science_parse.recognises(record):
+        if science_parse.recognises(record) and not any(map(is_text_column, record)):
+            limits.check_text(len(text))
             paper = _summarized(science_parse.read(record, document), record, present.summary)
-            return replace(
-                paper,
-                id=_label(record, present.id) or paper.id,
-                title=_label(record, present.title) or paper.title,
-            )
+            id, title = _label(record, present.id), _label(record, present.title)
+            return replace(paper, id=id or paper.id, title=title or paper.title)
     column = find_column(record, columns, "text") or ""
     paper = cells.body(record[column], column, document)
     summary = find_column(record, columns, "summary")
@@ -72,6 +70,9 @@ def _labelled(paper: Paper, record: dict[str, Any], columns: Columns, document: 
     if column and plain_name(column) == "pmcid" and id.isdigit():
         id = f"PMC{id}"
     title = _label(record, find_column(record, columns, "title"))
+    if title and paper.title and plain_name(paper.title) not in plain_name(title):
+        # What looked like a title was the text's first line.
+        paper = replace(paper, body=(*cells.untitled(cells.sentences([paper.title])), *paper.body))
     return replace(paper, id=id or paper.id or document.stem, title=title or paper.title)
 
 

@@ -1,26 +1,14 @@
 import bz2
 import gzip
-import io
 import lzma
 import random
-import tarfile
+import zipfile
 
 import pytest
 
 from raysum.errors import InputError
-from raysum.text.readers import Document, archives, find_sources, unpack
-
-
-def tar(members):
-    buffer = io.BytesIO()
-    with tarfile.open(fileobj=buffer, mode="w") as archive:
-        for name, data in members.items():
-            info = tarfile.TarInfo(name)
-            if data is None:
-                info.type, info.linkname = tarfile.SYMTYPE, "elsewhere"
-            info.size = len(data or b"")
-            archive.addfile(info, io.BytesIO(data or b""))
-    return buffer.getvalue()
+from raysum.text.readers import Document, find_sources, limits, unpack
+from tests.text.readers.files import tar, zipped
 
 
 @pytest.fixture
@@ -75,10 +63,10 @@ def test_damage_is_reported(unpacked):
 
 def test_limits(unpacked, monkeypatch):
     data = b"one"
-    for _ in range(archives.MAX_NESTING + 1):
+    for _ in range(limits.MAX_NESTING + 1):
         data = gzip.compress(data)
     assert "nested" in unpacked(data)[0].cause
-    monkeypatch.setattr(archives, "MAX_DOCUMENT_BYTES", 1 << 20)
+    monkeypatch.setattr(limits, "MAX_DOCUMENT_BYTES", 1 << 20)
     large, small = unpacked(gzip.compress(tar({"a": b"x" * (2 << 20), "b": b"two"})))
     assert ("limit of 1 MB" in large.cause, small.data) == (True, b"two")
 
@@ -93,3 +81,26 @@ def test_mutations_never_raise(unpacked, compress):
         found = unpacked(bytes(mutated))
         assert found
         assert all(isinstance(item, Document | InputError) for item in found)
+
+
+@pytest.mark.parametrize("method", [zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED, zipfile.ZIP_LZMA])
+@pytest.mark.parametrize("wrap", [bytes, gzip.compress])
+def test_zip_members_stay_off_the_disk(unpacked, method, wrap, tmp_path):
+    members = {"set/Val.TXT": b"one", "__MACOSX/._a": b"", "set/": b"", "..\\é 1.zip": zipped({"/b": b"two"})}
+    assert unpacked(wrap(zipped(members, method))) == [
+        Document(f"{tmp_path}/bundle:set/Val.TXT", b"one", "val"),
+        Document(f"{tmp_path}/bundle:../é 1.zip:/b", b"two"),
+    ]
+    assert [path.name for path in tmp_path.iterdir()] == ["bundle"]
+
+
+def test_zip_faults_are_named(unpacked):
+    data = zipped({"a": b"one", "b": b"two"}, zipfile.ZIP_STORED)
+    damaged, whole = unpacked(data.replace(b"one", b"eno"))
+    assert ("CRC" in damaged.cause, whole.data) == (True, b"two")
+    assert "truncated" in unpacked(data[:-30])[0].cause
+    assert "Office" in unpacked(zipped({"[Content_Types].xml": b"", "word/document.xml": b""}))[0].cause
+    assert "zip method" in unpacked(zipped({"a": b"one"}, zipfile.ZIP_BZIP2))[0].cause
+    locked = bytearray(data)
+    locked[data.index(b"PK\x01\x02") + 8] |= 1
+    assert "password" in unpacked(bytes(locked))[0].cause

@@ -56,21 +56,50 @@ NESTED_ENTITIES = '<!ENTITY e0 "moss">' + "".join(f'<!ENTITY e{n + 1} "{f"&e{n};
     ("data", "cause"),
     [
         (b" \n", "empty"),
-        (b"%PDF-1.7", "a PDF"),
-        (b"Just notes.", "not XML"),
-        (b"\x89PNG\0\0", "binary"),
+        (b"%PDF-1.7", "PDF"),
+        (b"\x89PNG\0\0", "an image"),
+        (b"\xd0\xcf\x11\xe0 Moss grows.", "an Office document"),
+        (b"{\\rtf1 Moss grows.}", "RTF"),
+        (b"% Draft\n\\documentclass{article}", "LaTeX"),
+        (b"@article{ash2010,\n title={Moss}}", "references"),
+        (b"version https://git-lfs.example/spec/v1", "git lfs pull"),
+        (random.Random(0).randbytes(2000), "binary"),
+        (b"Moss grows. " * 900 + bytes(64), "binary"),
+        (b"<div><p>Moss grows.</p></div>", "web page"),
+        (b'{"text": "Moss gro', "JSON is truncated"),
+        (b'{\n"text": Moss}', "malformed: Expecting value at line 2"),
+        (b"{'text': 'Moss grows.'}", "malformed"),
+        (b"[1, 2, 3]", "not a record"),
+        (b'{"name": "moss", "version": 2}', "the columns are 'name', 'version'"),
+        (b'{"a":' * 5000, "nested too deeply"),
         (b"<!DOCTYPE html><html><article>Hi<br></article></html>", "web page"),
-        (b"<TEI><text/></TEI>", "<TEI>"),
+        (b"<svg><text>Moss grows.</text></svg>", "<svg>"),
         (CLEAN.replace("</sec>", ""), "line 4"),
         (f"<!DOCTYPE article [{NESTED_ENTITIES}]>" + article("<p>&e12;</p>"), "entities expand"),
         (article("<sec>" * 5000 + "</sec>" * 5000), "depth"),
     ],
-    ids=range(9),
+    ids=lambda value: value if isinstance(value, str) and len(value) < 50 else "",
 )
 def test_a_refusal_names_its_cause(data, cause):
     (error,) = results(data)
     assert cause in error.cause
     assert "\n" not in str(error)
+
+
+@pytest.mark.parametrize(
+    "start",
+    [
+        "<!-- image -->\n\n# Moss",
+        '<p align="center"><img src="moss.png"></p>\n\n# Moss',
+        "[![build](badge.svg)](ci)\n\n# Moss",
+        "[1] Moss",
+        "PAR1 in moss",
+        f"# Moss\n\n![](data:image/png;base64,{'A' * 6_000_000})",
+    ],
+    ids=range(6),
+)
+def test_text_that_only_starts_like_another_format(start):
+    assert read(f"{start}\n\n## Results\n\nMoss grows slowly.\n").sentences[-1].text == "Moss grows slowly."
 
 
 @pytest.mark.parametrize("tag", ["sec", "italic", "p", "sup", "boxed-text"])
