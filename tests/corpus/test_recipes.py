@@ -1,6 +1,7 @@
 import json
 import statistics
 import tarfile
+from collections import Counter
 from dataclasses import replace
 
 import pytest
@@ -9,6 +10,7 @@ from raysum import UsageError
 from raysum.config.prepare import PrepareSettings
 from raysum.config.reading import Columns
 from raysum.corpus.recipes import count_tokens
+from raysum.corpus.splitting import Splitter
 from raysum.corpus.staging import inputs_key
 from raysum.corpus.store import SPLITS
 from raysum.paper import Section, Sentence
@@ -102,7 +104,13 @@ def test_id_lists_decide_the_split(tmp_path):
 
 def test_one_paper_in_two_splits_is_noticed_under_any_id(tmp_path):
     title = "Aspirin after stroke: a randomised trial"
-    originals = [own_words(1), own_words(2), own_words(3), own_words(4, title=title), own_words(5, title="Editorial")]
+    originals = [
+        own_words(1),
+        own_words(2),
+        own_words(3, abstract=make_paper(9).body),
+        own_words(4, title=title),
+        own_words(5, title="Editorial"),
+    ]
     write(tmp_path / "test", *originals, own_words(16, body=originals[4].body))
     write(
         tmp_path / "train",
@@ -190,12 +198,15 @@ def test_longsumm_joins_both_kinds_of_summary_by_file_name(tmp_path):
 
 def test_longsumm_splits_50_20_30_and_keeps_a_papers_copies_together(tmp_path):
     data = LongSumm(tmp_path / "in")
-    for id in range(60):
-        data.paper(id, id % 50)
+    for id in range(30):
+        data.paper(id, id % 20)
         data.summary(f"blog{id}", id, [f"Summary {id}."])
     found = splits(build_corpus([data.folder], tmp_path / "out", recipe="longsumm"))
-    assert all(found[str(id)] == found[str(id + 50)] for id in range(10))
-    assert [list(found.values()).count(split) for split in SPLITS] == pytest.approx([30, 12, 18], abs=8)
+    assert all(found[str(id)] == found[str(id + 20)] for id in range(10))
+    splitter = Splitter(PrepareSettings(recipe="longsumm"))
+    assert all(found[str(id)] == splitter.by_hash(str(id)) for id in range(10, 20))
+    drawn = Counter(splitter.by_hash(str(id)) for id in range(10_000))
+    assert [drawn[split] for split in SPLITS] == pytest.approx([5000, 2000, 3000], abs=150)
 
 
 def test_longsumm_without_its_papers_is_refused(tmp_path):

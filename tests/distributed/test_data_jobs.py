@@ -1,5 +1,6 @@
 """prepare, evaluate and bulk summarizing on a real Ray, which these tests share."""
 
+import io
 import json
 import os
 import tarfile
@@ -14,9 +15,11 @@ from raysum.corpus.store import Corpus
 from raysum.distributed.fanout import map_items
 from raysum.distributed.session import ray_session
 from raysum.text.rouge import rouge
+from tests.cluster.conftest import bucket  # noqa: F401
 from tests.support.models import extractor_config
-from tests.support.papers import write_articles
+from tests.support.papers import make_paper, to_jats, write_articles
 from tests.support.pipeline import build_corpus
+from tests.support.pmc import Mirror
 from tests.support.processes import descendants, living, started, wait_for
 
 pytestmark = pytest.mark.slow
@@ -51,7 +54,7 @@ def test_prepare_equals_one_process_and_guards_what_is_there(archive, articles, 
     with pytest.raises(UsageError, match="isn't empty"):
         raysum.prepare(articles, tmp_path, overwrite=True)
     raysum.prepare(articles, tmp_path / "ray", overwrite=True)
-    assert len(list((tmp_path / "ray").rglob("*.parquet"))) == 4
+    assert len(list((tmp_path / "ray").glob("*/*.parquet"))) == 3
 
 
 def test_prepare_fails_only_if_nothing_is_usable(tmp_path):
@@ -59,6 +62,34 @@ def test_prepare_fails_only_if_nothing_is_usable(tmp_path):
     with pytest.raises(RaysumError, match=r"no usable paper among 1 \(.*bad.xml"):
         raysum.prepare(tmp_path / "bad.xml", tmp_path / "out")
     assert not (tmp_path / "out/manifest.json").exists()
+
+
+def test_a_recipe_reads_a_pipe_and_its_corpus_is_scored_by_its_protocol(tmp_path, monkeypatch):
+    paper = make_paper(1, per_section=40)
+    (tmp_path / "blog.json").write_text(json.dumps({"id": "stdin", "summary": [s.text for s in paper.sentences]}))
+
+    def prepare(piped):
+        monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(to_jats(piped).encode())))
+        return raysum.prepare(["-", tmp_path / "blog.json"], tmp_path / "out", recipe="longsumm")
+
+    result = prepare(paper)
+    assert (result.statistics["oracle sentences"]["all"]["mean"], prepare(paper)) == (30, result)
+    with pytest.raises(UsageError, match="other inputs"):
+        prepare(make_paper(2))
+    split = max(result.counts, key=result.counts.get)
+    evaluation = raysum.evaluate(result.corpus, "lead", split=split)
+    # The first 600 words are under half of the reference, and nearly all of its first 600 tokens.
+    assert evaluation.models[0].rouge["rouge1"].mean > 95
+    assert (evaluation.settings["words"], "LongSumm's protocol" in evaluation.settings["rouge"]) == (600, True)
+
+
+def test_fetch_on_ray_equals_fetch_here(bucket, tmp_path):  # noqa: F811
+    mirror = Mirror(bucket)
+    for number in range(1, 5):
+        mirror.add(number, is_retracted=number == 2)
+    there, here = (raysum.fetch(out=tmp_path / str(ray), first=2, ray=ray, **mirror.options) for ray in (True, False))
+    assert (there.fetched, there.skipped) == (here.fetched, here.skipped) == (2, {"PMC2": "retracted"})
+    assert (tmp_path / "True/PMC3.xml").read_text() == to_jats(make_paper(3))
 
 
 def test_a_killed_prepare_is_no_corpus_and_is_not_redone(archive, tmp_path, capsys):

@@ -1,18 +1,23 @@
 """Lists of PMC ids, as people type, paste and export them."""
 
+import csv
+import gzip
 import os
 import re
+import sys
+import zlib
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from raysum.errors import InputError, UsageError
-from raysum.text.readers import Source, find_sources, unpack
 from raysum.text.readers.decoding import decode
+from raysum.text.readers.sources import STDIN, Source, scan
 
 _PMCID = re.compile(r"(?<![a-z\d])PMC(?:ID)?[ :]{0,2}0*([1-9][0-9]{0,11})(?![a-z\d])", re.IGNORECASE)
 # A spreadsheet may quote a number, give it a decimal point, or add empty cells.
 _NUMBER = re.compile(r"""[\s,;"']*0*([1-9][0-9]{0,11})(?:\.0+)?[\s,;"']*""")
 _TYPED = re.compile(r"(?:[\s,;]*(?:PMC)?[0-9]+(?:\.[0-9]+)?(?![0-9]))+[\s,;]*", re.IGNORECASE)
+_PMC_HEADER = re.compile(r"pmc[ _-]?id", re.IGNORECASE)
 _PUBMED_HEADER = re.compile(r"pmid|pubmed[ _-]?id", re.IGNORECASE)
 _COMMENT = re.compile(r"^\s*#.*|\s#\s.*")
 
@@ -34,9 +39,10 @@ class IdList:
         header, found_any = "", False
         for number, whole in enumerate(text.splitlines(), 1):
             line = _COMMENT.sub("", whole).replace("\xa0", " ")
-            found = _PMCID.findall(line)
-            if not found and (bare := _NUMBER.fullmatch(line)):
-                if _PUBMED_HEADER.search(header):
+            cell = _cell(line, header) if header else line
+            found = _PMCID.findall(cell)
+            if not found and (bare := _NUMBER.fullmatch(cell)):
+                if cell == line and _PUBMED_HEADER.search(header):
                     raise UsageError(f"{source} lists PubMed ids, and PMC ids (PMC1234567) are needed")
                 found = [bare[1]]
                 self.bare_numbers += 1
@@ -45,7 +51,7 @@ class IdList:
             if found:
                 found_any = True
             elif not found_any and not re.search(r"\d", line):
-                header += line
+                header = line if re.search(r"\w", line) else header
             elif re.search(r"\w", line):
                 self.bad_lines.append(InputError(f"{source}, line {number}", f"no PMC id: {line.strip()[:60]!r}"))
         if not found_any:
@@ -58,11 +64,23 @@ class IdList:
         return f"{self.bare_numbers} bare numbers are taken as PMC ids. PubMed ids would name other articles."
 
 
-def _files(given: str | os.PathLike[str]) -> list[Source]:
+def _cell(line: str, header: str) -> str:
+    """In a table that has a PMCID column, that cell. Otherwise the whole line."""
+    delimiter = max(",;\t", key=header.count)
     try:
-        return find_sources([given])
-    except InputError as error:
-        raise UsageError(f"{error.source}: neither a PMC id nor a file of them ({error.cause})") from None
+        names, cells = (next(csv.reader([text], delimiter=delimiter)) for text in (header, line))
+    except csv.Error:
+        return line
+    found = [cell for name, cell in zip(names, cells, strict=False) if _PMC_HEADER.fullmatch(name.strip())]
+    return found[0] if found and len(names) > 1 else line
+
+
+def _text(source: Source) -> str:
+    data = sys.stdin.buffer.read() if source == STDIN else source.location.read_bytes()
+    try:
+        return decode(gzip.decompress(data) if data.startswith(b"\x1f\x8b") else data)
+    except (OSError, EOFError, zlib.error):
+        raise UsageError(f"{source.name}: the archive is damaged") from None
 
 
 def read_ids(inputs: Iterable[str | os.PathLike[str]]) -> IdList:
@@ -72,9 +90,8 @@ def read_ids(inputs: Iterable[str | os.PathLike[str]]) -> IdList:
         if isinstance(given, str) and _TYPED.fullmatch(given):
             ids.add_text(re.sub(r"[\s,;]+", "\n", re.sub(r"\.\d+", "", given)), None, given)
             continue
-        for source in _files(given):
-            for document in unpack(source):
-                if isinstance(document, InputError):
-                    raise document
-                ids.add_text(decode(document.data), document.split, document.name)
+        for source in scan([given]):
+            if isinstance(source, InputError):
+                raise UsageError(f"{source.source}: neither a PMC id nor a file of them ({source.cause})")
+            ids.add_text(_text(source), source.split, source.name)
     return ids

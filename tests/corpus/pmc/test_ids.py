@@ -15,6 +15,7 @@ SAVED = {
     "export": b'My search\nPMID;Title;PMCID\n9001;"Aspirin; 2 trials";PMC12\n9002;Statins;"PMC345"\n;;\n',
     "links and versions": b"https://example.org/articles/PMC12/\nPMC345.2.xml\n",
     "numbers": b'PMCID\n"12",\n345.0\n',
+    "numbers in a table": b'PMID,Title,PMCID\n9001,"On PMC7, again",12\n9002,Statins,345\n',
     "compressed": gzip.compress(b"PMC12\nPMC345\n"),
 }
 
@@ -24,7 +25,7 @@ def test_a_list_reads_the_same_however_it_was_saved(name, tmp_path):
     (tmp_path / "VAL.TXT").write_bytes(SAVED[name])
     ids = read_ids([tmp_path / "VAL.TXT"])
     assert (list(ids.splits.items()), ids.bad_lines) == ([("PMC12", "val"), ("PMC345", "val")], [])
-    assert bool(ids.caution) == (name == "numbers")
+    assert bool(ids.caution) == name.startswith("numbers")
 
 
 def test_ids_can_be_typed():
