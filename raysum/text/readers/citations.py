@@ -14,7 +14,8 @@ RAISED = _GAP
 _DASHES = r"\-‐‑‒–—−"
 _YEAR = r"(?:1[6-9]|20)\d\d[a-z]?"
 _NUMBERED = re.compile(rf"(?!{_YEAR}\b)[A-Z]?\d{{1,4}}[a-z]?(?:[\s,;{_DASHES}]+[A-Z]?\d{{1,4}}[a-z]?)*[.,;•*]*")
-_ONE = rf"[{_NUMBER}{_NAMED}][^{_END}]*{_END}"
+_INSIDE = rf"[^{_NUMBER}{_NAMED}{_END}]*+{_END}"
+_ONE = rf"[{_NUMBER}{_NAMED}]{_INSIDE}"
 _CITATION = re.compile(_ONE)
 _BRACKETS = re.compile(rf"[(\[]([^()\[\]{_NUMBER}{_NAMED}{_GAP}]*+[{_NUMBER}{_NAMED}{_GAP}][^()\[\]]*+)[)\]]")
 _CLAUSE = re.compile(rf"(?:{_ONE}|[^;])+")
@@ -27,17 +28,18 @@ _FILLER = re.compile(
     re.IGNORECASE,
 )
 _NUMBERS_ONLY = re.compile(rf"[\s\d,;{_DASHES}]*")
-_TRAILING = re.compile(rf", ?{_ONE}(?:[ ,]*{_ONE})*+ ?$")
+_TRAILING = re.compile(rf", ?{_ONE}(?:[ ,]*{_ONE}){{0,50}}+ ?$")
 _NEEDS_OBJECT = re.compile(
     r"(?<![\w-])(?:[Ii]n|by|from|of|[Ss]ee(?: also)?|[Rr]efs?\.?|[Rr]eferences?|[Aa]ccording to) ?$"
 )
 _AUTHOR_BEFORE = re.compile(r"(?:\b[A-ZÀ-ÞĀ-ž][\w'’-]*|\bal\.?,?|colleagues|workers|['’]s?) ?$")
-_BARE_RUN = re.compile(rf"{_NUMBER}[^{_END}]*{_END}(?:[ ,;{_DASHES}]*{_NUMBER}[^{_END}]*{_END})*+")
+_BARE_RUN = re.compile(rf"{_NUMBER}{_INSIDE}(?:[ ,;{_DASHES}]*{_NUMBER}{_INSIDE})*+")
 _GAPS = re.compile(rf"{_GAP}(?:(?:[ ,;{_DASHES}]*| and ){_GAP})*+")
 # The brackets of a citation that stays are disguised, so that brackets around it are still found: "(see [3])".
 _DISGUISE = str.maketrans("()[]", "\x05\x06\x07\x08", _NUMBER + _NAMED + _END)
 _UNMARK = str.maketrans("\x05\x06\x07\x08", "()[]", _NUMBER + _NAMED + _END)
 _MARKS = re.compile("[\x01-\x03\x05-\x08]")
+_CONTEXT = 200
 
 
 def mark(text: str) -> str:
@@ -75,6 +77,9 @@ def remove_citations(text: str) -> str:
     pieces = _GAPS.split(text)
     joined = [pieces[0]]
     for piece in pieces[1:]:
+        # Only the end of the text so far matters, and copying all of it each time would take quadratic time.
+        if len(last := joined[-1]) > 2 * _CONTEXT:
+            joined[-1:] = last[:-_CONTEXT], last[-_CONTEXT:]
         joined[-1:] = _close_gap(joined[-1], piece)
     return "".join(joined).strip()
 

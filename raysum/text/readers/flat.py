@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 
 from raysum.paper import Paper
+from raysum.text.kinds import is_administrative
 from raysum.text.readers.clutter import is_caption, is_notice, prose
 from raysum.text.readers.front_matter import split_front
 from raysum.text.readers.headings import Block, Heading, Part, parts_of
@@ -17,6 +18,8 @@ _RUN_IN = re.compile(
     r"|(References|REFERENCES):? (?=\[1\]|1\. )"
     r"|((?:[1I]\.? )?INTRODUCTION|1\.? Introduction):? (?=[A-Z]\w* \w)"
 )
+# Kerning before a W closes the space, as converters measure it.
+_GLUED_WORK = re.compile(r"(?:(?<=RELATED)|(?<=FUTURE)|(?<=Related)|(?<=Future))(?=WORK|Work)")
 _LOOSE_SPACE = re.compile(r" (?<!\. )(?=[.,;](?: (?!\.)|$))")
 
 
@@ -27,7 +30,8 @@ def assemble(identifier: str, title: str, blocks: Iterable[Block], abstract: Ite
     joiner, remove = Joiner("\n".join(texts)), citation_remover(texts)
 
     def cleaned(parts: list[Part]) -> list[Part]:
-        return [(heading, prose(paragraphs, joiner)) for heading, paragraphs in parts]
+        # A trial's registration number is all that its part of an abstract has to say.
+        return [(h, prose(texts, joiner) or texts[: is_administrative(h.name)]) for h, texts in parts]
 
     def finished(paragraphs: Iterable[Paragraph]) -> Iterator[Paragraph]:
         return ((place, _LOOSE_SPACE.sub("", remove(text))) for place, text in paragraphs)
@@ -44,7 +48,7 @@ def _mended(blocks: Iterable[Block]) -> Iterator[Block]:
     remove = citation_remover([])
     for block in blocks:
         if isinstance(block, Heading):
-            text = remove(block.text).replace("\u00ad", "")
+            text = _GLUED_WORK.sub(" ", remove(block.text).replace("\u00ad", ""))
             heading = Heading(text.rstrip(":. "), block.level)
             sentence_end = text[:1].islower() and text.endswith(".") and not heading.is_familiar
             if is_caption(text) or sentence_end or (is_notice(text) and not heading.is_familiar):

@@ -31,8 +31,8 @@ def split_front(parts: list[Part], given: list[Part]) -> tuple[list[Part], list[
         if not given and _opens_with_abstract(body):
             return body[:1], [(Heading(""), []), *body[1:]]
     if abstract:
-        own, overflow = _cut(abstract[0][1], body)
-        abstract = [(abstract[0][0], own), *abstract[1:]]
+        own, overflow = _cut(abstract[-1][1], body, labelled=len(abstract) > 1)
+        abstract = [*abstract[:-1], (abstract[-1][0], own)]
         # An abstract that the format holds apart may have been copied from the body, which then has the rest already.
         body[0] = (body[0][0], _not_in(body, overflow) + body[0][1])
     return abstract, body
@@ -62,11 +62,16 @@ def _abstract_end(parts: list[Part], start: int) -> int:
         below = bool(top.level and heading.level and heading.level > top.level)
         again = heading.name in names or (past_introduction and heading.kind == "introduction" and heading.is_main)
         outside = bool(names and (first := parts[start + 1][0].level) and heading.level and heading.level < first)
-        fits = 0 < word_count(paragraphs) <= _LONGEST_PART and not heading.number
-        if again or outside or not fits or not (is_abstract_label(heading.name) or (below and not heading.is_familiar)):
+        # An untitled introduction can run on from the last part.
+        last = past_introduction and (heading.kind in ("conclusion", "other") or heading.name == "summary")
+        fits = 0 < word_count(paragraphs[: 1 if last else None]) <= _LONGEST_PART and not heading.number
+        label = is_abstract_label(heading.name) or (heading.name == "summary" and last)
+        if again or outside or not fits or not (label or (below and not heading.is_familiar)):
             return index
         if own and not names and (not below or heading.name == "introduction"):
             return index
+        if word_count(paragraphs) > _LONGEST_PART:
+            return index + 1
         names.add(heading.name)
         past_introduction |= heading.kind != "introduction"
     # Sections that run to the end of the document are its body, unless there is no more than an abstract.
@@ -107,8 +112,8 @@ def _opens_with_abstract(body: list[Part]) -> bool:
     )
 
 
-def _cut(paragraphs: list[str], body: list[Part]) -> tuple[list[str], list[str]]:
-    """An abstract, and the untitled introduction that ran on from it."""
+def _cut(paragraphs: list[str], body: list[Part], labelled: bool) -> tuple[list[str], list[str]]:
+    """An abstract or its last part, and the untitled introduction that ran on from it."""
     first = next((heading for heading, texts in body if texts or heading.is_main if not heading.is_about_article), None)
     long = word_count(paragraphs) > _LONGEST_ABSTRACT
     if not long and first and (first.kind == "introduction" or first.number[:1] == (1,)):
@@ -118,7 +123,7 @@ def _cut(paragraphs: list[str], body: list[Part]) -> tuple[list[str], list[str]]
         label = _RUN_IN.match(text)
         if index and not (label and is_abstract_label(label[1])):
             cites = words >= _SHORTEST_ABSTRACT and has_citation(text)
-            if cites or first is None or (long and words >= 2 * _SHORTEST_ABSTRACT):
+            if cites or labelled or first is None or (long and words >= 2 * _SHORTEST_ABSTRACT):
                 return paragraphs[:index], paragraphs[index:]
         words += word_count([text])
     return paragraphs, []

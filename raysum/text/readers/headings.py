@@ -21,7 +21,8 @@ _MAIN_PART = (
     r"|introduccion|introducao|einleitung|(?:materia(?:l|les|is) [ye] )?metodos?|metodologia|methoden|methodes"
     r"|resultados|resultats|ergebnisse|discusion|discussao|diskussion|conclusiones|conclusao|conclusoes|fazit"
 )
-_MAIN = re.compile(rf"(?:{_MAIN_PART})(?: (?:and|y|e|et|und)(?: \w+){{1,3}})?")
+_MAIN = re.compile(rf"(?:{_MAIN_PART})(?: (?:and|y|e|et|und)(?: \w+){{1,3}}| designs?| results)?")
+_MENTION = re.compile(rf"\b(?:{_MAIN_PART})\b")
 _ABSTRACT = re.compile(r"(?:structured )?abstract|a b s t r a c t|resumen|resumo|resume|zusammenfassung")
 _REFERENCES = re.compile(
     r"(?:selected |cited )?references?(?: (?:and notes|cited|list))?|notes and references|bibliography"
@@ -78,6 +79,10 @@ class Heading:
     def is_main(self) -> bool:
         """Whether its words alone make it a main section: "Results", but not "Results of the pilot"."""
         return bool(_MAIN.fullmatch(self.name))
+
+    @property
+    def mentions_main(self) -> bool:
+        return self.kind != "other" and self.name.count(" ") < 5 and bool(_MENTION.search(self.name))
 
     @property
     def is_abstract(self) -> bool:

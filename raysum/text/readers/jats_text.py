@@ -148,7 +148,7 @@ def _formula(formula: Element) -> str:
             return text
     for element in formula.iter("tex-math"):
         tex = _all_text(element)
-        document = _TEX_DOCUMENT.search(tex)
+        document = _TEX_DOCUMENT.match(tex, max(tex.find(r"\begin{document}"), 0))
         return (document[1] if document else tex).strip().strip("$").strip()
     return _all_text(formula).strip() or FORMULA
 

@@ -1,47 +1,33 @@
 """Lines of plain text to headings and paragraphs, whether or not the lines were wrapped."""
 
 import re
-from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
 
+from raysum.text.kinds import is_abstract_label, is_administrative
 from raysum.text.readers.clutter import BULLET, is_caption, is_ended, is_label, is_noise, is_notice
 from raysum.text.readers.headings import Block, Heading
 from raysum.text.readers.hyphens import Joiner
+from raysum.text.readers.text_lines import WIDEST_WRAP, lines_of, wrap_width
 
-_RULE = re.compile(r"([-=~*_^#+])\1{2,}+")
-_COLUMN_GAP = re.compile(r"(?<=\S)(?: {3}|\t| \|)[ \t]*+(?=\S)")
 _BULLET = re.compile(r"[•●○◦▪■□·‣➢►] ?|[-–*+] ")
 _ITEM = re.compile(r"(?:\(?(?:\d{1,2}|[a-z])\)|\d{1,2}\.) ")
 _ENTRY = re.compile(r"\[\d{1,3}\] [A-Z]")
-_PAGE_NUMBER = re.compile(r"[-– ]{0,3}\d{1,4}[-– ]{0,3}")
 _BARE_NUMBER = re.compile(r"\d{1,2}(?:\.\d{1,2}){0,3}\.?|[IVX]{1,4}\.")
 _YEAR = re.compile(r"(?:19|20)\d\d")
 _OPEN_END = re.compile(
     r"(?:[,(-]|\b(?:an?|the|and|or|of|in|on|to|for|with|by|from|via|using|see|is|are|was|were|that))$"
 )
-_WIDEST_WRAP = 140
 _LONGEST_HEADING = 14
-
-
-@dataclass(frozen=True, slots=True)
-class Line:
-    text: str
-    apart: bool
-    """Whether a blank line or an indent comes before it."""
-    width: int
-    level: int | None = None
-    """Set if it is underlined."""
 
 
 class Layout:
     """`guess` is whether a line may be a heading by its looks alone, with no number or familiar name."""
 
     def __init__(self, text: str, guess: bool = True, number: tuple[int, ...] = (0,)) -> None:
-        self.lines = _with_whole_headings(_lines(text))
+        self.lines = lines_of(text)
         self._guess = guess
         self._joiner = Joiner(text)
-        self._width = _wrap_width(self.lines) if guess else None
+        self._width = wrap_width(self.lines) if guess else None
         self.number = number
 
     def blocks(self, start: int = 0) -> Iterator[Block]:
@@ -100,7 +86,7 @@ class Layout:
 
     def _heading(self, index: int, first: bool) -> Heading | None:
         line = self.lines[index]
-        if len(line.text) > _WIDEST_WRAP or is_caption(line.text):
+        if len(line.text) > WIDEST_WRAP or is_caption(line.text):
             return None
         heading = Heading(line.text, line.level)
         if index and _BARE_NUMBER.fullmatch(number := self.lines[index - 1].text):
@@ -112,12 +98,9 @@ class Layout:
         if not name[0].isupper() or name.count(" ") >= _LONGEST_HEADING or name.endswith((",", ";")):
             return None
         clear = first or line.apart or is_ended(self.lines[index - 1].text)
-        if heading.is_familiar and not (heading.is_appendix and name.count(" ") > 1):
-            if heading.name == "reference" and not any(_YEAR.search(x.text) for x in self.lines[index : index + 4]):
-                return None
-            # The last word of a wrapped sentence can stand alone too: "as described in\nMethods."
-            wrapped = not clear and (name.endswith(".") or bool(_OPEN_END.search(self.lines[index - 1].text[-8:])))
-            return None if wrapped or (self.runs_on(index) and not name.isupper() and not heading.number) else heading
+        registration = self._guess and is_abstract_label(name) and is_administrative(name)
+        if registration or (heading.is_familiar and not (heading.is_appendix and name.count(" ") > 1)):
+            return heading if self._stands_alone(index, heading, clear) else None
         if self.runs_on(index) or is_noise(name) or "=" in name or not self._heads_prose(index, heading):
             return None
         if heading.number:
@@ -126,10 +109,17 @@ class Layout:
             free = clear or not self.is_full(index - 1)
             return heading if free and self._comes_next(heading.number, 3) and not (sentence or listed) else None
         alone = not self.is_full(index) or self.lines[index + 1].apart
-        open_ended = is_ended(name) and not name.endswith("?") or name.endswith(":") or _OPEN_END.search(name[-8:])
-        if self._guess and clear and alone and not open_ended and not (index and is_label(self.lines[index - 1].text)):
-            return None if is_notice(name) else heading
-        return None
+        sentence = (is_ended(name) and not name.endswith("?")) or name.endswith(":") or is_notice(name)
+        caption = index and is_label(self.lines[index - 1].text)
+        return heading if self._guess and clear and alone and not (sentence or caption) else None
+
+    def _stands_alone(self, index: int, heading: Heading, clear: bool) -> bool:
+        """Whether a familiar name is a heading here, and not a table's column or the end of "as in / Methods."."""
+        if heading.name == "reference" and not any(_YEAR.search(line.text) for line in self.lines[index : index + 4]):
+            return False
+        if not clear and (heading.text.endswith(".") or _OPEN_END.search(self.lines[index - 1].text[-8:])):
+            return False
+        return bool(heading.number or heading.text.isupper() or self.lines[index].apart or not self.runs_on(index))
 
     def _comes_next(self, number: tuple[int, ...], step: int) -> bool:
         if not number or number <= self.number:
@@ -139,84 +129,11 @@ class Layout:
     def _heads_prose(self, index: int, heading: Heading) -> bool:
         """Whether running text follows, at once or after a subheading. A list item or a table's cell has none."""
         for position, line in enumerate(self.lines[index + 1 : index + 4], index + 1):
-            below = Heading(line.text[:_WIDEST_WRAP])
+            below = Heading(line.text[:WIDEST_WRAP])
             if heading.number and below.number:
                 return below.number[:-1] == heading.number
             if is_noise(line.text[:400]) or below.is_familiar:
                 return False
-            if is_ended(line.text) or len(line.text) > _WIDEST_WRAP or self.is_full(position):
+            if is_ended(line.text) or len(line.text) > WIDEST_WRAP or self.is_full(position):
                 return True
         return False
-
-
-def _lines(text: str) -> list[Line]:
-    lines: list[Line] = []
-    levels: dict[str, int] = {}
-    apart, indent = True, 0
-    for raw in _without_page_furniture(text):
-        words = " ".join(raw.split())
-        if rule := _RULE.fullmatch(words):
-            if not apart and abs(len(lines[-1].text) - len(words)) <= 3:
-                level = levels.setdefault(rule[1], len(levels) + 1)
-                lines[-1] = Line(lines[-1].text, True, lines[-1].width, level)
-            apart = True
-        elif not words or _is_table_row(raw):
-            apart = True
-        else:
-            previous, indent = indent, len(raw) - len(raw.lstrip())
-            indented = bool(lines) and indent > previous and is_ended(lines[-1].text)
-            lines.append(Line(words, apart or indented, len(words)))
-            apart = False
-    return lines
-
-
-def _with_whole_headings(lines: list[Line]) -> list[Line]:
-    """With the last word or two of a long numbered heading back on its line."""
-    whole: list[Line] = []
-    for line in lines:
-        last = whole[-1] if whole else line
-        if 35 < last.width < 90 and line.width < 25 and last is not line and not line.apart and not is_ended(line.text):
-            name = Heading(last.text).unnumbered
-            titled = name != last.text and all(word[0].isupper() or len(word) < 5 for word in name.split())
-            if titled and not is_ended(name) and line.text[0].isupper() and not Heading(line.text).number:
-                whole[-1] = replace(last, text=f"{last.text} {line.text}", width=line.width)
-                continue
-        whole.append(line)
-    return whole
-
-
-def _is_table_row(line: str) -> bool:
-    cells = _COLUMN_GAP.split(line)
-    # Justified text has wide gaps too, but between words.
-    lower = sum(word.isalpha() and word.islower() for word in line.split()) if len(cells) > 2 else 0
-    return len(cells) > 2 and (line.lstrip().startswith("|") or lower * 2 < len(line.split())) and not is_ended(line)
-
-
-def _without_page_furniture(text: str) -> Iterator[str]:
-    """The lines, less page numbers and running headers where form feeds show the pages."""
-    pages = [page.strip("\r\n").splitlines() for page in text.split("\f")]
-    if len(pages) < 3:
-        yield from (line for page in pages for line in page)
-        return
-    edges = []
-    for page in pages:
-        filled = [index for index, line in enumerate(page) if line.strip()]
-        edges.append({index: re.sub(r"[\d\s]+", "", page[index]) for index in filled[:2] + filled[-2:]})
-    counts = Counter(shape for edge in edges for shape in set(edge.values()))
-    seen: set[str] = set()
-    for page, edge in zip(pages, edges, strict=True):
-        for index, line in enumerate(page):
-            shape = edge.get(index)
-            # The title is often the running header too.
-            title = not seen and bool(shape)
-            if shape is None or title or not (counts[shape] >= 3 or _PAGE_NUMBER.fullmatch(line.strip())):
-                yield line
-            if shape:
-                seen.add(shape)
-
-
-def _wrap_width(lines: list[Line]) -> int | None:
-    """The width at which the text is wrapped, if it is: most of it is then in lines that stop in mid-sentence."""
-    total = sum(line.width for line in lines)
-    broken = sorted(line.width for line in lines if 25 <= line.width <= _WIDEST_WRAP and not is_ended(line.text))
-    return broken[len(broken) * 3 // 4] if sum(broken) > 0.4 * total and len(broken) > 1 else None

@@ -14,8 +14,10 @@ MAX_ENTITY_CHARACTERS = 1_000_000
 
 _DECLARATION = re.compile(r"<\?xml\s[^<>]*>")
 _QUOTED = r""""[^"]*+"|'[^']*+'"""
+_COMMENT = r"<!--(?:(?!<!--).)*?-->"
 _DOCTYPE = re.compile(
-    rf"""<!DOCTYPE\s(?:[^<>\["']++|{_QUOTED})*+(?:\[(?:<!--.*?-->|[^\]"'<]++|{_QUOTED}|<)*+\]\s*)?>""", re.DOTALL
+    rf"""<!DOCTYPE\s(?:[^<>\["']++|{_QUOTED})*+(?:\[(?:{_COMMENT}|[^\]"'<]++|{_QUOTED}|<(?!!DOCTYPE))*+\]\s*)?>""",
+    re.DOTALL,
 )
 _PROLOG = re.compile(r"(?:\s++|<\?.*?\?>|<!--.*?-->)*+", re.DOTALL)
 _DEFINITION = re.compile(rf"<!ENTITY\s+([\w.-]+)\s+({_QUOTED})")

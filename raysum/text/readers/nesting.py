@@ -12,6 +12,8 @@ from raysum.text.readers.outline import Paragraph, Place
 _DEEPEST = 9
 # Acknowledgements and the like that come sooner than this stand on the first page, and don't end the body.
 _EARLIEST_END = 0.4
+# A converter can miss a numbered heading or two. A longer jump is a line of a table or a listing.
+_LONGEST_GAP = 3
 _BARE_LETTER = re.compile(r"([A-H])\.? [A-Z]")
 
 
@@ -34,7 +36,7 @@ def nested_paragraphs(parts: list[Part]) -> Iterator[Paragraph]:
             place = above.under(heading.text)
             if above.kind is None:
                 place = replace(place, kind=_kind_in_context(heading, earlier) or place.kind)
-                earlier.add(heading.name)
+                earlier.add(heading.name if paragraphs else "")
             stack.append((depth, place))
             yield from ((place, text) for text in paragraphs)
 
@@ -58,7 +60,7 @@ def _without_closing_matter(parts: list[Part]) -> Iterator[Part]:
         late = words[index - 1] > _EARLIEST_END * words[-1] or not kinds.isdisjoint(("discussion", "conclusion"))
         if closer and not heading.ends_body and _resumes(heading, closer, kinds, number, levelled):
             closer = None
-        if index == appendix:
+        if late and index == appendix:
             closer = Heading("Appendix")
         elif late and heading.ends_body and not (closer and closer.is_appendix):
             closer = heading
@@ -76,7 +78,7 @@ def _is_contents_entry(parts: list[Part], index: int) -> bool:
 def _resumes(heading: Heading, closer: Heading, kinds: set[str], number: int, levelled: bool) -> bool:
     if heading.number and number:
         inside_closer = closer.number[:1] == heading.number[:1] and len(closer.number) == 1
-        return 0 <= heading.number[0] - number <= 2 and not inside_closer
+        return 0 <= heading.number[0] - number <= _LONGEST_GAP and not inside_closer
     if closer.is_appendix:
         return heading.name.endswith("methods") and heading.is_main and not heading.letter and "methods" not in kinds
     if levelled and heading.level and closer.level and not closer.is_references:
@@ -87,7 +89,7 @@ def _resumes(heading: Heading, closer: Heading, kinds: set[str], number: int, le
 def _lettered_appendix(parts: list[Part]) -> int | None:
     """Where "A Proofs" follows the last of the sections 1, 2, 3..."""
     numbered = [index for index, (heading, _) in enumerate(parts) if heading.text[:1].isdigit() and heading.number]
-    last = max(numbered, key=lambda index: parts[index][0].number, default=0)
+    last = max(reversed(numbered), key=lambda index: parts[index][0].number, default=0)
     if len(numbered) < 2 or any(heading.letter for heading, _ in parts[:last]):
         return None
     after = range(last + 1, len(parts))
@@ -137,7 +139,7 @@ def _by_number(headings: list[Heading]) -> Iterator[int]:
         if heading.letter or (letter == "H" and heading.text.startswith("I. ")):
             letter = heading.letter
             yield 2
-        elif number and (number[0] >= section or heading.is_main):
+        elif number and (0 <= number[0] - section <= _LONGEST_GAP or heading.is_main or after[:1] == (number[0] + 1,)):
             # A subsection whose parent was lost doesn't belong to the section before.
             yield len(number) if number[0] == section or len(number) == 1 else 1
             section, letter = number[0], ""
@@ -149,13 +151,18 @@ def _by_number(headings: list[Heading]) -> Iterator[int]:
 
 def _by_wording(parts: list[Part]) -> Iterator[int]:
     """Main sections are known by name, and other headings belong to the last of them."""
-    methods = max(
-        (i for i, (heading, _) in enumerate(parts) if heading.is_main and heading.kind == "methods"), default=0
-    )
+    main = [heading.is_main for heading, _ in parts]
+    # A kind that no heading names outright goes to the first that mentions it: "Simulation results".
+    kinds = {heading.kind for heading, _ in parts if heading.is_main}
+    for index, (heading, _) in enumerate(parts):
+        if heading.kind not in kinds and heading.mentions_main:
+            main[index] = True
+            kinds.add(heading.kind)
+    methods = max((i for i, (heading, _) in enumerate(parts) if main[i] and heading.kind == "methods"), default=0)
     takes_subsections = False
     for index, (heading, paragraphs) in enumerate(parts):
-        if heading.is_main:
+        if main[index]:
             # With no Methods to come, what follows the introduction is the paper's substance, not more introduction.
             opening = heading.kind in ("introduction", "literature")
             takes_subsections = not opening or index < methods or not paragraphs
-        yield _DEEPEST if takes_subsections and not heading.is_main else 1
+        yield _DEEPEST if takes_subsections and not main[index] else 1

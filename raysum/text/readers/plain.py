@@ -11,7 +11,10 @@ from raysum.text.readers.layout import Layout
 
 _TITLE_LABEL = re.compile(r"title: ?", re.IGNORECASE)
 _ARTICLE_TYPE = re.compile(r"(?:(?:original|research|review) )?(?:article|paper|research)|open access", re.IGNORECASE)
-_LONGEST_TITLE = 35
+_NAME = r"(?:[A-Z][\w.’'-]*+ ){1,2}[A-Z][\w’'-]++[*†]?"
+_BYLINE = re.compile(rf"{_NAME}(?:(?:, |,? and ){_NAME})++,?")
+_LONGEST_TITLE = 45
+_BYLINE_LINES = 12
 
 
 def read(text: str, document: Document) -> Paper:
@@ -40,16 +43,15 @@ def _title(layout: Layout) -> tuple[str, int]:
     if label := _TITLE_LABEL.match(title):
         return title[label.end() :], end
     first = Heading(title)
-    sentence = (
-        (is_ended(title) and not title.endswith("?"))
-        or ". " in title.partition(" ")[2]
-        and not lines[end - 1].level
-        and len(title) > 120
-    )
-    cut_off = end == len(lines) or _title_goes_on(layout, end)
-    if first.is_familiar or first.number[:1] == (1,) or sentence or cut_off or is_noise(title):
+    too_long = title.count(" ") >= _LONGEST_TITLE or len(title) > 10 * _LONGEST_TITLE
+    # A title may end in a full stop, but then an abstract has to show that it is one.
+    sentence = is_ended(title) and not title.endswith("?")
+    if sentence and any(Heading(line.text[:40]).is_abstract for line in lines[end : end + _BYLINE_LINES]):
+        sentence = False
+    unfinished = end == len(lines) or _title_goes_on(layout, end) or title.endswith(":")
+    if too_long or sentence or unfinished or first.is_familiar or first.number[:1] == (1,) or is_noise(title):
         return "", 0
-    return ("", 0) if title.count(" ") >= _LONGEST_TITLE or len(title) > 300 or title.endswith(":") else (title, end)
+    return title, end
 
 
 def _title_goes_on(layout: Layout, index: int) -> bool:
@@ -57,4 +59,5 @@ def _title_goes_on(layout: Layout, index: int) -> bool:
     if line.apart or Heading(line.text[:200]).is_familiar or "@" in line.text:
         return False
     capitals = before.isupper() and line.text.isupper()
-    return layout.is_full(index - 1) or layout.runs_on(index - 1) or before.endswith(":") or capitals
+    wrapped = layout.is_full(index - 1) and not _BYLINE.fullmatch(line.text)
+    return wrapped or capitals or layout.runs_on(index - 1) or before.endswith(":")

@@ -31,6 +31,9 @@ def read_pages(pages: list[Page], metadata: dict[str, str], document: Document) 
     title = find_title(layout, metadata.get("Title", ""))
     rest = [block for block in layout.blocks if block not in title and not (title and block.page < title[0].page)]
     rest = [block for block in rest if not (title and block.page == title[0].page and block.bottom < title[0].top)]
+    # Manuscripts repeat the title above the body.
+    wanted = " ".join(block.text for block in title).lower()
+    rest = [block for block in rest if block.text.lower() != wanted]
     abstract = find_abstract(rest, roles, layout)
     body = Body(layout, roles, wording)
     paragraphs = body.read([block for block in rest if block not in abstract])

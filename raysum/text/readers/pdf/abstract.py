@@ -14,7 +14,7 @@ from raysum.text.readers.pdf.wording import Wording
 _RUN_IN = re.compile(rf"(?i:{ABSTRACT.pattern})(?: ?[.:—–|-]+ ?| (?=[A-Z\d]))")
 _TRAILER = re.compile(r" (?:©|\(c\) \d{4}|Copyright (?:©|\d{4})|(?i:key ?words) ?:).*")
 _FRONT_PAGES = 4
-_FEWEST_WORDS = 25
+_FEWEST_WORDS = 20
 
 
 def opens_abstract(block: Block) -> bool:

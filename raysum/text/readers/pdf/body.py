@@ -1,5 +1,6 @@
 """The body's paragraphs, each under its headings, from blocks that columns, pages and figures have cut apart."""
 
+import re
 from dataclasses import dataclass, field
 
 from raysum.text.kinds import is_back_matter, section_kind
@@ -14,6 +15,7 @@ from raysum.text.readers.pdf.roles import Role, is_main_heading
 from raysum.text.readers.pdf.wording import Wording
 
 _FORMULA = "[formula]"
+_YEAR = re.compile(r"\b(?:19|20)\d\d")
 # Less prose than this before the introduction's heading is front matter.
 _FRONT_WORDS = 250
 
@@ -55,11 +57,12 @@ class Body:
         self._ended = False
         self._number = 0
         before: Block | None = None
-        for block in blocks:
+        for index, block in enumerate(blocks):
             role = self.roles[block]
             if role is Role.HEADING:
                 text = labels.closed_up(self.wording.paragraph(block.lines)).rstrip(".:")
-                self._heading(text, self._levels.of(block), block.page)
+                listed = any(_YEAR.search(following.text) for following in blocks[index + 1 : index + 3])
+                self._heading(text, self._levels.of(block), block.page, listed or labels.is_appendix(text))
             elif role is Role.FORMULA:
                 if (last := self._last()) and last.runs[-1] and not last.runs[-1][-1].text.endswith("."):
                     last.runs.append([])
@@ -73,6 +76,8 @@ class Body:
         for index, block in enumerate(blocks):
             if self.roles[block] is Role.HEADING:
                 first = NUMBERED.match(block.text) and block.text.startswith(("1 ", "1. ", "I. ")) and not start
+                if beside and _is_listed(block, blocks[index + 1 :]):
+                    continue
                 if first or (is_main_heading(block.text) and section_kind(block.text) == "introduction"):
                     return blocks[index if start is None or words < _FRONT_WORDS else start :]
                 if is_main_heading(block.text):
@@ -86,12 +91,13 @@ class Body:
                 words += block.length
         return blocks[start:]
 
-    def _heading(self, text: str, level: Level, page: int) -> None:
+    def _heading(self, text: str, level: Level, page: int, listed: bool = True) -> None:
+        """`listed` says that what follows looks like a list of references."""
         number = NUMBERED.match(text)
         count = int(number["arabic"]) if number and (number["arabic"] or "").isdigit() else 0
         if labels.is_references(text) or labels.is_appendix(text):
             # Among subsections, these words may be a topic's.
-            if level[0] not in range(2, 8) or not number:
+            if level == TOP or not (number or self._open and self._open[0].level == TOP and not listed):
                 self._ended, self.last_page = True, page
         elif self._ended and level == TOP and self._resumes(text, count):
             self._ended, self.last_page = False, 0
@@ -103,7 +109,7 @@ class Body:
         outer = self._open[-1] if self._open else _Open(TOP, Place(), False)
         beside = not self._paragraphs and (labels.is_abstract(text) or labels.is_side_abstract(text))
         back = is_back_matter(text, nested=outer.place.kind not in (None, "discussion", "conclusion"))
-        skipped = outer.skipped or beside or back or labels.is_thanks(text)
+        skipped = outer.skipped or beside or back or labels.is_closing(text)
         self._open.append(_Open(level, outer.place.under(text), skipped))
         self._small_print = None
 
@@ -137,6 +143,10 @@ class Body:
             return True
         if not 0.74 * layout.size < block.size < 1.15 * layout.size or layout.indent(block) > 6 or before is None:
             return False
+        # Text pasted into a manuscript keeps its own font, and a size near the body's.
+        fills = len(block.lines) > 2 and abs(block.right - block.left - layout.width) < 0.1 * layout.width
+        if fills and block.size > 0.905 * layout.size and block.page > 1 and self.roles[before] is not Role.ASIDE:
+            return True
         # A whole section may be in other type, as methods often are.
         if (
             self.roles[before] is Role.HEADING
@@ -207,3 +217,8 @@ class Body:
             for index, run in enumerate(paragraph.runs)
         ]
         return f" {_FORMULA} ".join(texts).strip().lstrip(".:— " if paragraph.skip else "")
+
+
+def _is_listed(heading: Block, later: list[Block]) -> bool:
+    """Whether a heading is only a line in the table of contents."""
+    return any(block.text.lower() == heading.text.lower() for block in later)

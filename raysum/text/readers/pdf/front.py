@@ -10,7 +10,7 @@ from raysum.text.readers.pdf.layout import Layout
 from raysum.text.readers.pdf.wording import tidy
 
 _MASTHEAD = re.compile(
-    r"^(?:the )?(?:\w+ ){0,2}(?:journal (?:of|homepage)|proceedings of|transactions on)\b|www\.|https?:|@"
+    r"^(?:the )?(?:\w+ ){0,2}(?:journal (?:of|homepage)|proceedings of|transactions on)\b|^.{0,30}(?:www\.|https?:|@)"
     r"|contents lists|^(?:\w+ ){0,2}(?:article|paper|manuscript|research|access|report|communication)s?$",
     re.IGNORECASE,
 )
@@ -32,15 +32,22 @@ def find_title(layout: Layout, stated: str) -> list[Block]:
     title = [max(candidates, key=lambda block: (round(_prominence(block), 1), -block.page, -block.top))]
     if not matching and layout.has_body_type(title[0]) and title[0].is_prose and title[0].text.endswith("."):
         return []
-    for block in early[early.index(title[0]) + 1 :]:
+    while (index := early.index(title[0])) and title[0].tight and _is_set_like(early[index - 1], title[0], layout):
+        title.insert(0, early[index - 1])
+    for block in early[early.index(title[-1]) + 1 :]:
         last = title[-1]
         below = block.page == last.page and 0 < block.top - last.bottom < 2 * last.size
         stated_next = wanted.startswith("".join(_letters(part.text) for part in (*title, block)))
-        goes_on = block.is_like(last) and not layout.has_body_type(block) and _could_be_title(block, early)
+        goes_on = _is_set_like(block, last, layout) and (block.tight or _could_be_title(block, early))
         if not (below and (stated_next or goes_on or last.text.endswith(":"))):
             break
         title.append(block)
     return title
+
+
+def _is_set_like(block: Block, title: Block, layout: Layout) -> bool:
+    shares_font = any(font in title.fonts for font in block.fonts)
+    return same_size(block.size, title.size) and shares_font and not layout.has_body_type(block)
 
 
 def _letters(text: str) -> str:
@@ -49,7 +56,10 @@ def _letters(text: str) -> str:
 
 def _prominence(block: Block) -> float:
     # A journal's name can be larger than the title, but is shorter.
-    return block.size * min(1, 0.4 + 0.12 * block.length) * (1.05 if block.font.bold else 1)
+    prominence = block.size * min(1, 0.4 + 0.12 * block.length) * (1.05 if block.font.bold else 1)
+    # Authors' names carry the marks of their addresses.
+    marks = sum(line.is_raised(word) and word.text[0].isdigit() for line in block.lines for word in line.words)
+    return prominence * (0.7 if marks > 1 and "," in block.text else 1)
 
 
 def _could_be_title(block: Block, others: list[Block]) -> bool:

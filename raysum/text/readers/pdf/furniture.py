@@ -25,13 +25,17 @@ def furniture(pages: list[list[Line]], heights: list[float]) -> set[Line]:
     for rows in edges:
         for depth, row in enumerate(rows):
             numbered = depth == 0 and len(row) == 1 and _PAGE_NUMBER.fullmatch(row[0].text)
-            if not (numbered or any(map(recurs, row))):
+            recurring = row if numbered else list(filter(recurs, row))
+            found.update(recurring)
+            if recurring and depth == 0:
+                levels[round(row[0].baseline)] += 1
+            if len(recurring) < len(row):
                 break
-            found.update(row)
-            levels[round(row[0].baseline)] += 1
     # A header that names the section doesn't recur, but it stands where the others do. The first page has its own plan.
     for rows in edges:
-        if rows and rows[0][0].page > 1 and levels[round(rows[0][0].baseline)] >= max(3, len(pages) / 3):
+        if len(rows) > 1 and abs(rows[0][0].baseline - rows[1][0].baseline) < 1.6 * rows[1][0].size:
+            continue
+        if rows and rows[0][0].page > 1 and levels[round(rows[0][0].baseline)] >= max(2, len(pages) / 3):
             found.update(rows[0])
     return found
 

@@ -1,10 +1,9 @@
 """The levels of headings, from their numbers and their type."""
 
-from collections import Counter
 from dataclasses import dataclass
 
 from raysum.text.readers.pdf.blocks import Block
-from raysum.text.readers.pdf.labels import NUMBERED, closed_up
+from raysum.text.readers.pdf.labels import NUMBERED, STATEMENT, closed_up
 from raysum.text.readers.pdf.layout import Layout
 from raysum.text.readers.pdf.lines import plain_text
 from raysum.text.readers.pdf.roles import is_main_heading, is_named
@@ -14,18 +13,6 @@ Level = tuple[float, ...]
 
 TOP: Level = (1,)
 _UNNUMBERED, _RUN_IN = 8, 9
-_NOT_HEADINGS = (
-    "theorem",
-    "lemma",
-    "proposition",
-    "corollary",
-    "definition",
-    "proof",
-    "remark",
-    "example",
-    "fig",
-    "tab",
-)
 
 
 @dataclass(frozen=True, slots=True)
@@ -42,21 +29,25 @@ class Levels:
     def __init__(self, headings: list[Block], layout: Layout) -> None:
         self._layout = layout
         self._roman = any(block.text.startswith(("II. ", "III. ")) for block in headings)
-        depths: dict[_Look, Counter[int]] = {}
-        for block in headings:
-            if depth := self._depth(block.text):
-                depths.setdefault(self._look(block), Counter())[depth] += 1
-        self._depths = {look: min(counts) for look, counts in depths.items()}
+        numbered = [(self._look(block), depth) for block in headings if (depth := self._depth(block.text))]
+        self._depths = dict(sorted(numbered, key=lambda pair: -pair[1]))
         main = [self._look(block) for block in headings if is_main_heading(block.text)]
-        self._top = min(map(_rank, main), default=None)
+        self._top = min(main or [look for look, depth in numbered if depth == 1], key=_rank, default=None)
+        self._main_fonts = {look.font for look in main}
 
     def of(self, heading: Block) -> Level:
         look = self._look(heading)
-        if depth := self._depth(heading.text) or self._depths.get(look):
+        depth = self._depth(heading.text) or self._depths.get(look)
+        # A list's "3." is no third section: it lacks the type of one.
+        if depth and (depth > 1 or self._is_top(look) or not self._layout.has_body_type(heading) or look.capitals):
             return (depth,)
-        if self._top and _rank(look) <= self._top:
-            return TOP
-        return (_UNNUMBERED, *_rank(look))
+        return TOP if self._is_top(look) else (_UNNUMBERED, *_rank(look))
+
+    def _is_top(self, look: _Look) -> bool:
+        if self._top is None or _rank(look) > _rank(self._top):
+            return False
+        # Made-up font names don't say which is the bolder, but the main headings do.
+        return _rank(look) < _rank(self._top) or look.font in self._main_fonts or look == self._top
 
     def of_run_in(self, heading: str) -> Level:
         if self._top is None and is_main_heading(heading):
@@ -93,7 +84,7 @@ def run_in_heading(block: Block, layout: Layout) -> tuple[str, int]:
     """The heading that opens a paragraph, if one does, and the number of its words."""
     lead = block.lead
     text = plain_text(lead)
-    if not lead or len(text.split()) > 14 or text.lower().startswith(_NOT_HEADINGS):
+    if not lead or len(text.split()) > 14 or STATEMENT.match(block.text):
         return "", 0
     rest = block.words[len(lead) :]
     font = max(lead, key=lambda word: len(word.text)).font

@@ -15,6 +15,7 @@ CAPTION = re.compile(
     r"|fig(?:ure|ura|\.)?|abb(?:ildung|\.)|gr[aá]fico|scheme|chart|plate|exhibit|box))"
     r" ?(?:[A-Z]?\.?\d+(?:[.-]\d+)?[a-z]?|[IVX]+)\b(?P<rest> ?[.:|–—-](?!\d)|$| (?=[A-Z(]))?"
 )
+STATEMENT = re.compile(r"(?i:theorem|lemma|proposition|corollary|definition|remark|example|fig\w*\.?|table) \d|Proof\b")
 TABLE_NOTE = re.compile(r"(?i:notes?|sources?|fuente|fonte|notas?|abbreviations?|legend) ?[.:]|[*†‡§]")
 KEYWORDS = re.compile(
     r"(?:additional )?key ?-?words?\b|index terms|palabras.clave|palavras.chave|mots.cl[eé]s|schl[uü]sselw[oö]rter"
@@ -76,6 +77,6 @@ def is_appendix(heading: str) -> bool:
     return bool(_APPENDIX.fullmatch(heading_words(heading)))
 
 
-def is_thanks(heading: str) -> bool:
-    """Acknowledgements and contributions, in languages other than English."""
-    return bool(_THANKS.fullmatch(heading_words(heading)))
+def is_closing(heading: str) -> bool:
+    """Back matter that XML marks up as such, and that in print has only its heading to go by."""
+    return bool(_CLOSING.fullmatch(heading_words(heading)))

@@ -58,7 +58,7 @@ def is_named(heading: str) -> bool:
     name = heading[number.end() :] if number else heading
     if not name[0].isupper():
         return False
-    usual = is_back_matter(name) or labels.is_references(name) or labels.is_abstract(name) or labels.is_thanks(name)
+    usual = is_back_matter(name) or labels.is_references(name) or labels.is_abstract(name) or labels.is_closing(name)
     return usual or (len(name.split()) <= 3 and is_main_heading(name))
 
 
@@ -72,10 +72,11 @@ def _role(block: Block, layout: Layout) -> Role:
     text = block.text
     if IMPRINT.match(text) or _CONTENTS.search(text) or _ENTRY.match(text[:600]) or _is_note(block):
         return Role.ASIDE
+    is_code = not layout.font.fixed and all(font.fixed or font.math for font in block.fonts) and block.font.fixed
+    if is_code and not (block.tight and ends_sentence(text)):
+        return Role.ASIDE
     if _could_be_heading(block, layout):
         return Role.HEADING
-    if block.font.fixed and not layout.font.fixed and layout.indent(block) + len(block.lines) > 1.5:
-        return Role.ASIDE
     if block.is_prose:
         return Role.PROSE
     if block.wordiness < 0.5 and _RELATION.search(text) and (layout.indent(block) > 0.8 or block.is_tabular):
@@ -101,6 +102,8 @@ def _could_be_heading(block: Block, layout: Layout) -> bool:
         return not (plain and layout.has_body_size(block) and text.endswith("."))
     if block.is_tabular or block.wordiness < 0.4 or block.font.math or text.endswith((",", ";")):
         return False
+    if labels.STATEMENT.match(text) or (block.font.fixed and not layout.font.fixed and not number):
+        return False
     if block.size > 1.06 * layout.size:
         return not (text.endswith(".") and block.length > 8)
     if block.size < 0.85 * layout.size and not (block.font.bold or text.isupper()):
@@ -114,7 +117,7 @@ def _could_be_heading(block: Block, layout: Layout) -> bool:
     if ends_sentence(text) or not name[0].isupper() or not layout.has_body_size(block) or _RELATION.search(text):
         return False
     if number:
-        return not number["item"] and (len(block.lines) == 1 or "." in (number["arabic"] or ""))
+        return not number["item"] and ("." in (number["arabic"] or "") or (len(block.lines) == 1 and not block.tight))
     return len(block.lines) == 1 and not block.tight and block.right - block.left < 0.8 * layout.width
 
 

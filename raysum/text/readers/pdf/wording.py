@@ -57,11 +57,12 @@ class Wording:
         for before, text in pairwise(["", *texts]):
             terms = _TERM.findall(text)
             if terms and (left := _LAST_PART.search(before[-40:])):
-                breaks.append((left[1], terms.pop(0)))
-            self._terms.update(terms[:-1] if text.endswith("-") else terms)
+                breaks.append((left[1], terms.pop(0).partition("-")[0]))
+            for term in terms[:-1] if text.endswith("-") else terms:
+                self._terms.update(map("-".join, pairwise(term.split("-"))) if "-" in term else [term])
         # Word processors break lines only at the hyphens that the author typed.
         split_words = sum(left + right in self._terms for left, right in breaks)
-        self._hyphenates = split_words > 0.1 * len(breaks) or len(breaks) < 4
+        self._hyphenates = split_words > 0.2 * len(breaks) or len(breaks) > 0.06 * len(lines)
         self._markers = Markers(lines)
 
     def paragraph(self, lines: list[Line], skip: int = 0) -> str:
@@ -107,5 +108,6 @@ class Wording:
             return line + " " * ("-" not in following.partition(" ")[0])
         if not self._hyphenates or before in _COMPOUNDING or after in _COMPOUNDED or len(before) == 1:
             return line
-        are_words = all(len(part) > 2 and part in self._terms for part in (before, after))
+        in_chain = following[right.end() :].startswith("-") and before in self._terms and after in self._terms
+        are_words = in_chain or all(len(part) > 2 and part in self._terms for part in (before, after))
         return line if are_words and before not in _PREFIXES and after not in _SUFFIXES else line[:-1]
