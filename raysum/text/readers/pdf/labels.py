@@ -43,8 +43,9 @@ _REFERENCES = re.compile(
     r"|notes and references|referencias(?: bibliograficas)?|bibliografia|bibliographie|literatur(?:verzeichnis)?)"
 )
 _APPENDIX = re.compile(r"(?:\w{1,2} )?(?:appendix|appendices|annex|anexos?|apendices?)\b.*")
-_THANKS = re.compile(
+_CLOSING = re.compile(
     r"agradecimi?entos|remerciements|danksagung|colaboradores|colaboracion|contribuci\w+ de .*autor\w*"
+    r"|grant information|open peer review|author affiliations|about the authors?|orcid(?: i ?ds?)?"
 )
 _SPACED_OUT = re.compile(r"(?<!\S)(?:[^\W\d] ){4,}[^\W\d](?!\w)")
 _FINAL = re.compile(r"[.?!:。][\"'’”)\]]*(?:(?<=\D.)[\d,–-]+| ?\[[\d, –-]+\])?$")
