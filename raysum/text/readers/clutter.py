@@ -36,7 +36,7 @@ _NOTICE = re.compile(
     re.IGNORECASE,
 )
 _FOOTNOTE = re.compile(r"[∗†‡§¶]|\*{1,3}(?:[A-Za-z]|(?<=\*\*) )|\d{1,2}(?:[A-Z][a-z]{1,20} [a-z]| ?https?:| e\.g\.)")
-_ENDED = re.compile(r"""[.?!…。！？।؟]["'”’)\]]{0,3}(?: ?\[[\d, –-]{1,30}\]|[\d,–⁰¹²³⁴-⁹]{1,9})?$""")
+_ENDED = re.compile(r"""[.?!…。！？।؟]["'”’)\]]{0,3}(?: ?\[[\d, –-]{1,30}\]|(?!,)[\d,–⁰¹²³⁴-⁹]{1,9})?$""")
 _WORD = re.compile(r"""[("'“‘\[]?[^\W\d_]{2}[^\s\d=_^{}\\]*+|[aAI]""")
 _OPERATOR = re.compile(r"[=≤≥∑∏∫∈≈←→]|\\[a-z]{3}")
 _NOT_AN_ITEM = re.compile(r"[a-z](?![.)] )|[,;)]")

@@ -17,7 +17,10 @@ _RUN_IN = re.compile(
     r"(Abstract|ABSTRACT|Acknowledge?ments?|ACKNOWLEDGE?MENTS?)(?: ?[:.—–] ?| - |--+ ?| (?=[A-Z][a-z]* [a-z]))(?=\S)"
     r"|(References|REFERENCES):? (?=\[1\]|1\. )"
     r"|((?:[1I]\.? )?INTRODUCTION|1\.? Introduction):? (?=[A-Z]\w* \w)"
+    r"|(A Appendi(?:x|ces)):? (?![a-z])"
 )
+# Converters take a heading and the subheading right below it for one.
+_FUSED = re.compile(r"((\d{1,2})\.? \D{1,100}) (\2\.1\.? [A-Z].*)")
 # Kerning before a W closes the space, as converters measure it.
 _GLUED_WORK = re.compile(r"(?:(?<=RELATED)|(?<=FUTURE)|(?<=Related)|(?<=Future))(?=WORK|Work)")
 _LOOSE_SPACE = re.compile(r" (?<!\. )(?=[.,;](?: (?!\.)|$))")
@@ -53,10 +56,12 @@ def _mended(blocks: Iterable[Block]) -> Iterator[Block]:
             sentence_end = text[:1].islower() and text.endswith(".") and not heading.is_familiar
             if is_caption(text) or sentence_end or (is_notice(text) and not heading.is_familiar):
                 yield block.text
+            elif fused := _FUSED.fullmatch(heading.text):
+                yield from (Heading(fused[1], block.level), Heading(fused[3], block.level))
             elif any(map(str.isalpha, text)):
                 yield heading
         elif run_in := _RUN_IN.match(block):
-            yield Heading(run_in[1] or run_in[2] or run_in[3])
+            yield Heading(next(filter(None, run_in.groups())))
             yield block[run_in.end() :]
         elif block:
             yield block

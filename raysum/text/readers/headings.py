@@ -34,8 +34,8 @@ _ABOUT_THE_ARTICLE = re.compile(
     r"authors?|(?:author )?affiliations?|correspond(?:ence|ing authors?)|(?:table of )?contents|index terms"
     r"|(?:additional )?key ?words(?: and phrases)?|ccs concepts|acm ?reference format|general terms|citation"
     r"|categories and subject descriptors|article (?:info|information|history)|a r t i c l e i n f o|copyright"
-    r"|(?:research )?highlights|graphical abstract|(?:author|lay|plain language) summary|e ?life digest|orcid(?: i ?ds?)?"
-    r"|editor s (?:evaluation|summary)|funding information|figure (?:legends|captions)|figures|tables"
+    r"|(?:research )?highlights|graphical abstract|(?:author|lay|plain language) summary|e ?life digest"
+    r"|orcid(?: i ?ds?)?|editor s (?:evaluation|summary)|funding information|figure (?:legends|captions)|figures|tables"
     r"|about the authors?|(?:author )?biograph(?:y|ies)|related articles|reporting summary"
 )
 _LONGEST_NAME = 120

@@ -154,6 +154,9 @@ def _starts_block(line: Line, run: list[Line], right: float) -> bool:
     opens = not line.text[0].islower()
     if uniform and first_font.bold and not line.font.bold and line.words[0].font != first_font and opens:
         return True
+    # A subheading right below its heading may differ from it only in font.
+    if uniform and opens and len(run) == 1 and line.font != first_font and is_abstract_label(last.text):
+        return True
     if uniform and line.font == first_font and (first_font.bold or first_font.italic or last.text.isupper()):
         # The second line of a heading or a title, unless the first is complete.
         complete = bool(NUMBERED.match(line.text)) or is_abstract_label(last.text) or ends_sentence(last.text)

@@ -97,7 +97,8 @@ class Body:
         count = int(number["arabic"]) if number and (number["arabic"] or "").isdigit() else 0
         if labels.is_references(text) or labels.is_appendix(text):
             # Among subsections, these words may be a topic's.
-            if level == TOP or not (number or self._open and self._open[0].level == TOP and not listed):
+            is_topic = number or (self._open and self._open[0].level == TOP and not listed)
+            if level == TOP or not is_topic:
                 self._ended, self.last_page = True, page
         elif self._ended and level == TOP and self._resumes(text, count):
             self._ended, self.last_page = False, 0

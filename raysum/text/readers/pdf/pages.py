@@ -1,6 +1,6 @@
 """A PDF's pages as placed words.
 
-pdfium runs in a process of its own. It isn't thread-safe, and a damaged file can make it crash, spin or fill the memory.
+pdfium runs in a process of its own. It isn't thread-safe, and a damaged file can make it crash, spin or fill memory.
 """
 
 import json
