@@ -29,7 +29,7 @@ _REFERENCES = re.compile(
     r"|(?:literature|works) cited|referencias(?: bibliograficas)?|bibliografia|bibliographie|literatur(?:verzeichnis)?"
     r"|r e f e r e n c e s|r eferences"
 )
-_APPENDIX = re.compile(r"(?:appendix|appendices|annex)\b|supplementary (?:methods|notes?|text)\b")
+_APPENDIX = re.compile(r"(?:[a-h] )?(?:appendix|appendices|annex)\b|supplementary (?:methods|notes?|text)\b")
 _ABOUT_THE_ARTICLE = re.compile(
     r"authors?|(?:author )?affiliations?|correspond(?:ence|ing authors?)|(?:table of )?contents|index terms"
     r"|(?:additional )?key ?words(?: and phrases)?|ccs concepts|acm ?reference format|general terms|citation"
