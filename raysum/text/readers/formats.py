@@ -19,6 +19,7 @@ _HEAD = 1 << 16
 _PDF = re.compile(rb"(?:\xef\xbb\xbf)?\s*%PDF-|.{0,1024}?[\r\n\0]%PDF-\d\.\d\s*[\r\n]", re.DOTALL)
 _JSON = re.compile(r"""\s*+(?:\{\s*+(?:["'}]|\w+\s*:|\Z)|\[\s*+(?:[\[{]\s*+["'\[\]{}\d]|[\[\]{]?\s*\Z))""")
 _JSON_LIST = re.compile(r"""\s*+\[\s*+(?:"|[-\d.]+\s*,|null|true|false).*\]\s*""", re.DOTALL)
+_BEFORE_JSON = re.compile(r"""(?:\s*+(?:```|//|/\*|#).*+\n){1,5}+\s*+(?:\[\s*+)?\{\s*+"[^"\n]*+"\s*+:""")
 _FIRST_TAG = re.compile(r"(?:\s++|<!--.*?-->)*+<([?!]|[^\W\d][\w.:-]*+(?=[\s>]|/>|\Z))", re.DOTALL)
 _HTML = re.compile(r"<(?:!doctype\s+html|html[\s>])", re.IGNORECASE)
 # Markdown may open with one of these.
@@ -66,6 +67,8 @@ def _papers(document: Document, columns: Columns) -> Iterator[Paper | InputError
     foreign.refuse_by_text(text)
     if _JSON.match(text) or _JSON_LIST.fullmatch(text):
         yield records.read(text, document, columns)
+    elif _BEFORE_JSON.match(text):
+        raise Unreadable("JSON behind a comment or a code fence; remove that line")
     elif extension(document.name) in tables.EXTENSIONS and re.match(r"\s*+.*?(?:[,;]\S|\t)", text[:_HEAD]):
         raise Unreadable("a table whose first row doesn't name its columns")
     else:

@@ -69,6 +69,8 @@ NESTED_ENTITIES = '<!ENTITY e0 "moss">' + "".join(f'<!ENTITY e{n + 1} "{f"&e{n};
         (b'{"text": "Moss gro', "JSON is truncated"),
         (b'{\n"text": Moss}', "malformed: Expecting value at line 2"),
         (b"{'text': 'Moss grows.'}", "malformed"),
+        (b'```json\n[{"text": "Moss grows."}]\n```', "code fence"),
+        (b'// Exported\n{"text": "Moss grows."}', "comment"),
         (b"[1, 2, 3]", "not a record"),
         (b'{"name": "moss", "version": 2}', "the columns are 'name', 'version'"),
         (b'{"a":' * 5000, "nested too deeply"),
