@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from itertools import tee
 from typing import Any, Self, TypeVar
 
 from raysum.api.arguments import Name, as_list
@@ -69,6 +70,13 @@ def read(
     """The papers in files, folders, globs, archives or URIs. A bad one raises, unless `on_error` takes it."""
     columns = Columns(text=text_column, summary=summary_column, id=id_column, title=title_column)
     return list(stream_papers(inputs, on_error, columns))
+
+
+def papers_with_summaries(
+    inputs: Name | Iterable[Name], loaded: Summarizer, budget: Budget, columns: Columns, on_error: OnError | None
+) -> Iterator[tuple[Paper, Summary]]:
+    shown, summarized = tee(stream_papers(inputs, on_error, columns, need_body=True))
+    return zip(shown, loaded.summarize_all(summarized, words=budget.words, sentences=budget.sentences), strict=True)
 
 
 def summarize(

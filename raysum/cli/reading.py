@@ -3,6 +3,7 @@
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext
+from functools import partial
 from typing import Annotated, Literal
 
 from typer import Exit, Option
@@ -67,7 +68,10 @@ def summarize(
     ] = None,
     words: Words = None,
     sentences: Sentences = None,
-    format: Annotated[Literal["text", "markdown", "jsonl"], Option(help="How to print them.")] = "text",
+    format: Annotated[
+        Literal["text", "markdown", "jsonl", "html"],
+        Option(help="How to print them. html is one page, with each summary beside its paper."),
+    ] = "text",
     device: Device = "auto",
     settings: ModelSettings = None,
     out: Annotated[str | None, Option(help="A file or storage URI to write to, instead of standard output.")] = None,
@@ -78,32 +82,40 @@ def summarize(
     title_column: TitleColumn = None,
 ) -> None:
     """Summarize papers, without looking at their abstracts."""
-    from raysum.api.reading import DEFAULT_MODEL
+    from raysum.api.reading import DEFAULT_MODEL, papers_with_summaries
+    from raysum.config.reading import Columns
+    from raysum.paper import Budget
     from raysum.storage import Location
-    from raysum.use.render import FORMATS
+    from raysum.use.render import write_summaries
 
     if out and any(Location.of(out) == Location.of(name) for name in inputs):
         raise UsageError(f"--out {out} is also an input, and would be overwritten")
+    if format == "html" and ray:
+        raise UsageError("--format html is one page with every paper's text; with --ray, choose another format")
+    model, changes = DEFAULT_MODEL if model is None else model, model_settings(settings)
     with going_past_bad_inputs() as on_error:
-        summaries = raysum.summarize(
-            inputs,
-            model=DEFAULT_MODEL if model is None else model,
-            words=words,
-            sentences=sentences,
-            device=device,
-            settings=model_settings(settings),
-            ray=ray,
-            text_column=text_column,
-            summary_column=summary_column,
-            id_column=id_column,
-            title_column=title_column,
-            on_error=on_error,
-        )
+        if format == "html":
+            from raysum.use.page import write_page
+
+            columns = Columns(text=text_column, summary=summary_column, id=id_column, title=title_column)
+            budget, loaded = Budget(words, sentences), raysum.Summarizer.load(model, device=device, settings=changes)
+            write = partial(write_page, papers_with_summaries(inputs, loaded, budget, columns, on_error))
+        else:
+            summaries = raysum.summarize(
+                inputs,
+                model=model,
+                words=words,
+                sentences=sentences,
+                device=device,
+                settings=changes,
+                ray=ray,
+                text_column=text_column,
+                summary_column=summary_column,
+                id_column=id_column,
+                title_column=title_column,
+                on_error=on_error,
+            )
+            write = partial(write_summaries, summaries, format)
         with Location.of(out).writer() if out else nullcontext(sys.stdout.buffer) as file:
-            count = 0
-            for summary in summaries:
-                count += 1
-                file.write(f"{FORMATS[format](summary)}\n".encode(errors="backslashreplace"))
-                file.flush()
-            if not count:
+            if not write(file):
                 raise Exit(1)  # And leave an existing file as it is.

@@ -2,8 +2,9 @@
 
 import json
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from itertools import groupby
+from typing import IO
 
 from raysum.paper import Summary
 from raysum.progress import printable
@@ -17,7 +18,7 @@ def escape_markdown(text: str) -> str:
     return _MARKDOWN_BLOCK.sub(r"\1\\\2", _MARKDOWN_INLINE.sub(r"\\\g<0>", text))
 
 
-def _notes(summary: Summary) -> list[str]:
+def notes_of(summary: Summary) -> list[str]:
     numbers = ", ".join(summary.unsupported_numbers)
     return [*summary.notes, *([f"These numbers are not in the paper: {numbers}"] if numbers else [])]
 
@@ -29,7 +30,7 @@ def _parts(summary: Summary) -> list[tuple[str, list[str]]]:
 def as_text(summary: Summary) -> str:
     blocks = [f"{summary.title} [{summary.id}]".strip()]
     blocks += ["\n".join([f"{heading}:", *lines] if heading else lines) for heading, lines in _parts(summary)]
-    blocks += [f"Note: {note}" for note in _notes(summary)]
+    blocks += [f"Note: {note}" for note in notes_of(summary)]
     return printable("\n\n".join(blocks)) + "\n"
 
 
@@ -41,7 +42,7 @@ def as_markdown(summary: Summary) -> str:
         if heading:
             blocks.append(f"## {escape_markdown(heading)}")
         blocks.append("\n".join(map(escape_markdown, lines)))
-    blocks += [f"> {escape_markdown(note)}" for note in _notes(summary)]
+    blocks += [f"> {escape_markdown(note)}" for note in notes_of(summary)]
     return printable("\n\n".join(blocks)) + "\n"
 
 
@@ -56,6 +57,16 @@ FORMATS: dict[str, Callable[[Summary], str]] = {
     "markdown": as_markdown,
     "jsonl": lambda summary: json_line(summary.to_dict()),
 }
+
+
+def write_summaries(summaries: Iterable[Summary], format: str, file: IO[bytes]) -> int:
+    """Each as soon as it is made. Returns their number."""
+    count = 0
+    for summary in summaries:
+        count += 1
+        file.write(f"{FORMATS[format](summary)}\n".encode(errors="backslashreplace"))
+        file.flush()
+    return count
 
 
 def table(rows: Sequence[Sequence[str]]) -> str:

@@ -31,6 +31,11 @@ def test_summarize_says_where_each_sentence_came_from(folder):
     assert (result.returncode, first["id"], len(found), first["summary"]) == (1, "PMC1", 2, "\n".join(found))
 
 
+def test_summarize_writes_a_page_of_the_papers_that_can_be_read(folder):
+    result = raysum_command("summarize", "papers", "--sentences", 2, "--format", "html", cwd=folder)
+    assert (result.returncode, result.stdout.count("<article"), result.stdout.count("<mark")) == (1, 2, 4)
+
+
 @pytest.mark.parametrize(
     ("arguments", "code", "cause"),
     [
@@ -40,6 +45,8 @@ def test_summarize_says_where_each_sentence_came_from(folder):
         ("summarize papers --model empty", 2, "is not a raysum model"),
         ("summarize papers --words 0", 2, "words must be at least 1"),
         ("summarize nothing.xml --out config.yaml", 1, "nothing.xml"),
+        ("summarize nothing.xml --format html --out config.yaml", 1, "nothing.xml"),
+        ("summarize papers --format html --ray", 2, "choose another format"),
         ("summarize config.yaml --out config.yaml", 2, "is also an input"),
         ("summarize papers --out empty", 2, "empty is a folder"),
         ("train config.yaml corpus=~nobody9/x", 2, "~nobody9/x is not a corpus"),
