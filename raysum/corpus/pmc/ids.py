@@ -20,6 +20,7 @@ _TYPED = re.compile(r"(?:[\s,;]*(?:PMC)?[0-9]+(?:\.[0-9]+)?(?![0-9]))+[\s,;]*", 
 _PMC_HEADER = re.compile(r"pmc[ _-]?id", re.IGNORECASE)
 _PUBMED_HEADER = re.compile(r"pmid|pubmed[ _-]?id", re.IGNORECASE)
 _COMMENT = re.compile(r"^\s*#.*|\s#\s.*")
+_COMMENT_LINE = re.compile(r"^\s*#.*")
 
 
 @dataclass
@@ -38,7 +39,8 @@ class IdList:
     def add_text(self, text: str, split: str | None, source: str) -> None:
         header, found_any = "", False
         for number, whole in enumerate(text.splitlines(), 1):
-            line = _COMMENT.sub("", whole).replace("\xa0", " ")
+            comment = _COMMENT_LINE if _is_table(header) else _COMMENT
+            line = comment.sub("", whole).replace("\xa0", " ")
             cell = _cell(line, header) if header else line
             found = _PMCID.findall(cell)
             if not found and (bare := _NUMBER.fullmatch(cell)):
@@ -50,7 +52,7 @@ class IdList:
                 self.add(f"PMC{digits}", split, source)
             if found:
                 found_any = True
-            elif not found_any and not re.search(r"\d", line):
+            elif not found_any and (not re.search(r"\d", line) or _is_table(line)):
                 header = line if re.search(r"\w", line) else header
             elif re.search(r"\w", line):
                 self.bad_lines.append(InputError(f"{source}, line {number}", f"no PMC id: {line.strip()[:60]!r}"))
@@ -62,6 +64,11 @@ class IdList:
         if not self.bare_numbers:
             return None
         return f"{self.bare_numbers} bare numbers are taken as PMC ids. PubMed ids would name other articles."
+
+
+def _is_table(header: str) -> bool:
+    names = re.split("[,;\t]", header)
+    return len(names) > 1 and any(_PMC_HEADER.fullmatch(name.strip(' "')) for name in names)
 
 
 def _cell(line: str, header: str) -> str:

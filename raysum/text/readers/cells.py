@@ -13,7 +13,9 @@ from raysum.text.readers.document import Document, Unreadable
 from raysum.text.readers.outline import Place, abstract_sections, body_sections
 
 _SENTENCE_TAG = re.compile(r"</?S>")
-_SPACED_STOP = re.compile(r"(?<=\s[.?!])\s")
+_SPACED_STOP = re.compile(r"(?<=\s[.?!])(?<!\b(?:al|eq|vs|cf) \.)(?<!\b(?:fig|sec|ref|eqs|e\.g|i\.e) \.)\s")
+_CAPITAL_START = re.compile(r"\.\s+[A-Z]")
+_ABSTRACT_HEADING = re.compile(r"^\W*(?:abstract|summary)\b", re.IGNORECASE | re.MULTILINE)
 _BLANK_LINE = re.compile(r"\n[ \t]*\n")
 
 
@@ -52,7 +54,7 @@ def untitled(found: tuple[Sentence, ...]) -> tuple[Section, ...]:
 def summary(value: Any, column: str) -> tuple[Section, ...]:
     text = _text(value, column)
     if _is_tokenized(text):
-        return untitled(sentences(_SPACED_STOP.split(text)))
+        return untitled(_tokenized_sentences(text))
     return abstract_sections((Place(), paragraph) for paragraph in _paragraphs(text))
 
 
@@ -62,13 +64,22 @@ def body(value: Any, column: str, document: Document) -> Paper:
         raise Unreadable(f"{column!r} is empty")
     paper = Paper(document.stem, "", (), ())
     if _is_tokenized(text):
-        return replace(paper, body=untitled(sentences(_SPACED_STOP.split(text))))
+        return replace(paper, body=untitled(_tokenized_sentences(text)))
     # Without headings there is no title page either, and the first line is text like the rest.
     if "\n" in text:
         outlined = prose.read(text, document)
         if outlined.body and (outlined.abstract or text.startswith("#") or any(s.heading for s in outlined.body)):
             return outlined
     return replace(paper, body=body_sections((Place(), paragraph) for paragraph in _paragraphs(text)))
+
+
+def without_guessed_abstract(paper: Paper, value: Any, column: str, known: tuple[Section, ...]) -> Paper:
+    """An untitled opening is the body's after all, if it isn't the summary that the record gives."""
+    guessed, given = (set(re.findall(r"\w+", replace(paper, abstract=a).reference)) for a in (paper.abstract, known))
+    if not guessed or len(guessed & given) > 0.8 * len(guessed) or _ABSTRACT_HEADING.search(_text(value, column)):
+        return paper
+    opening = Section("", "introduction", tuple(s for section in paper.abstract for s in section.sentences))
+    return replace(paper, body=(opening, *paper.body))
 
 
 def _text(value: Any, column: str) -> str:
@@ -79,9 +90,15 @@ def _text(value: Any, column: str) -> str:
 
 def _is_tokenized(text: str) -> bool:
     """Research datasets often come in lower case with spaced punctuation, where the splitter would find no ends."""
-    return text.islower() and 2 * (text.count(" . ") + text.count(" .\n") + text.endswith(" .")) > text.count(". ")
+    spaced = text.count(" . ") + text.count(" .\n") + text.endswith(" .")
+    return 2 * spaced > text.count(". ") and 2 * len(_CAPITAL_START.findall(text)) <= spaced
+
+
+def _tokenized_sentences(text: str) -> tuple[Sentence, ...]:
+    lines = [row for row in map(str.strip, text.splitlines()) if row]
+    one_a_line = len(lines) > 1 and sum(row.endswith(".") for row in lines) > len(lines) / 2 > text.count(" . ") / 2
+    return sentences(lines if one_a_line else _SPACED_STOP.split(text))
 
 
 def _paragraphs(text: str) -> list[str]:
-
     return [paragraph for paragraph in map(line, _BLANK_LINE.split(text)) if paragraph]

@@ -18,6 +18,11 @@ _DISPLAY = (
     r"(?:[—–-](?:figure supplement|source data) \d{1,2})?"
 )
 _LABEL = re.compile(rf"{_DISPLAY}[.:]?")
+# "Table 3 ANOVA results show" opens a sentence.
+_POINTER = re.compile(
+    rf"{_DISPLAY} (?:[^\s.:|—]{{1,20}} ){{0,4}}"
+    r"(?:show|list|give|present|summari[sz]e|illustrate|depict|compare)s? [a-zA-Z]"
+)
 _CAPTION = re.compile(
     rf"{_DISPLAY}(?: ?[:|—]|\.(?: |$)| [-–] | (?=[A-Z]|\([aA]\) [A-Z])| \(?(?i:continued)\b|$)|(?:Table|Figure)?: [A-Z]"
 )
@@ -29,13 +34,17 @@ _NOTICE = re.compile(
     r") ?(?:[:—–]|\. |- )|key ?words (?-i:[A-Z])|categories and subject descriptors|acm reference format"
     r"|permission to (?:make digital|copy without)|copyright (?:©|\(c\)|c ?©|\d{4}|held|is held)|(?:c ?)?©|\(c\) \d{4}"
     r"|this (?:work|article) is (?:licensed|distributed) under|this is an open[ -]access article|arxiv: ?\d"
-    r"|proceedings of (?:the )?(?-i:[A-Z\d])|(?:published|under review) as a (?:conference|workshop) paper"
+    r"|(?:proceedings of (?:the )?(?-i:[A-Z\d])|downloaded from )(?!.{0,200}\b(?:we|was|were)\b)"
+    r"|(?:published|under review) as a (?:conference|workshop) paper"
     r"|(?:manuscript )?(?:received|accepted|published(?: online)?):? (?:\d{1,2} \w+,?|\w+ \d{1,2},) \d{4}"
     r"|(?:acm )?is[bs]n:? \d|doi:? ?(?:10\.|http)|(?:https?://|www\.)\S++$|continued(?: on next page)?$"
-    r"|\d{1,2}(?:st|nd|rd|th) (?:\w+ ){0,2}conference on|downloaded from |page \d+(?: of \d+)?$",
+    r"|\d{1,2}(?:st|nd|rd|th) (?:\w+ ){0,2}conference on|page \d+(?: of \d+)?$",
     re.IGNORECASE,
 )
-_FOOTNOTE = re.compile(r"[∗†‡§¶]|\*{1,3}(?:[A-Za-z]|(?<=\*\*) )|\d{1,2}(?:[A-Z][a-z]{1,20} [a-z]| ?https?:| e\.g\.)")
+_FOOTNOTE = re.compile(
+    r"[∗†‡¶]|§(?! ?\d)|\*{1,3}+(?![^*]{1,80}+(?<=[\w.:])\*)(?:[A-Za-z]|(?<=\*\*) )"
+    r"|\d{1,2}(?:[A-Z][a-z]{1,20} [a-z]| ?https?:| e\.g\.)"
+)
 _ENDED = re.compile(r"""[.?!…。！？।؟]["'”’)\]]{0,3}(?: ?\[[\d, –-]{1,30}\]|(?!,)[\d,–⁰¹²³⁴-⁹]{1,9})?$""")
 _WORD = re.compile(r"""[("'“‘\[]?[^\W\d_]{2}[^\s\d=_^{}\\]*+|[aAI]""")
 _OPERATOR = re.compile(r"[=≤≥∑∏∫∈≈←→]|\\[a-z]{3}")
@@ -45,6 +54,7 @@ _ENTRY = re.compile(
     r"(?:• )?(?:\[[\w+ ]{1,20}\] [A-Z]|(?:\d{1,3}\.? )?"
     r"(?:[A-Z][\w’'-]{1,30}(?:, [A-Z]\.| [A-Z]{1,3}[,.] )|(?:[A-Z]\. ?){1,3}[A-Z][\w’'-]{1,30}(?:[,.]| and) ))"
 )
+_NARRATIVE = re.compile(r"\b(?:[Ww]e|was|were|had|showed|found|proposed|reported|received|used)\b")
 _UNWANTED = re.compile("[\x00-\x08\x0e-\x1f\x7f\u200b\u2060\ufeff\ud800-\udfff]")
 _LIGATURES = {code: unicodedata.normalize("NFKC", chr(code)) for code in range(0xFB00, 0xFB07)}
 _MARKS = "".join(map(chr, range(1, 9)))
@@ -73,7 +83,7 @@ def is_label(text: str) -> bool:
 
 
 def is_caption(text: str) -> bool:
-    return bool(_CAPTION.match(text))
+    return bool(_CAPTION.match(text)) and not _POINTER.match(text)
 
 
 def is_notice(text: str) -> bool:
@@ -145,7 +155,7 @@ def _uncluttered(paragraphs: list[str]) -> Iterator[str]:
     for listed, group in groupby(paragraphs, key=lambda text: bool(_ENTRY.match(text) and _YEAR.search(text))):
         run = list(group)
         # A reference list that has lost its heading.
-        if listed and len(run) >= 3:
+        if listed and len(run) >= 3 and 2 * sum(bool(_NARRATIVE.search(text)) for text in run) <= len(run):
             continue
         for text in run:
             if text == FORMULA:

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 
 from raysum.paper import Paper
 from raysum.text.kinds import is_administrative
-from raysum.text.readers.clutter import is_caption, is_notice, prose
+from raysum.text.readers.clutter import is_caption, is_ended, is_notice, prose
 from raysum.text.readers.front_matter import split_front
 from raysum.text.readers.headings import Block, Heading, Part, parts_of
 from raysum.text.readers.hyphens import Joiner
@@ -49,7 +49,9 @@ def assemble(identifier: str, title: str, blocks: Iterable[Block], abstract: Ite
 def _mended(blocks: Iterable[Block]) -> Iterator[Block]:
     """With run-in headings set apart, and with what a converter mistook for a heading as text again."""
     remove = citation_remover([])
+    headed = begun = False
     for block in blocks:
+        headed |= isinstance(block, Heading)
         if isinstance(block, Heading):
             text = _GLUED_WORK.sub(" ", remove(block.text).replace("\u00ad", ""))
             heading = Heading(text.rstrip(":. "), block.level)
@@ -60,8 +62,10 @@ def _mended(blocks: Iterable[Block]) -> Iterator[Block]:
                 yield from (Heading(fused[1], block.level), Heading(fused[3], block.level))
             elif any(map(str.isalpha, text)):
                 yield heading
-        elif run_in := _RUN_IN.match(block):
+        elif (run_in := _RUN_IN.match(block)) and not (begun and run_in[0] == "Abstract "):
             yield Heading(next(filter(None, run_in.groups())))
             yield block[run_in.end() :]
         elif block:
+            # From here on, "Abstract Interpretation is" starts a sentence.
+            begun |= headed and block.count(" ") > 20 and is_ended(block)
             yield block

@@ -20,7 +20,7 @@ _ADDRESS = re.compile(
 def split_front(parts: list[Part], given: list[Part]) -> tuple[list[Part], list[Part]]:
     """The abstract's parts and the body's. `given` is the abstract, if the format holds it apart."""
     start = _abstract_heading(parts)
-    if start is not None:
+    if start is not None and (not given or _is_title_page(parts[:start])):
         end = _abstract_end(parts, start)
         abstract = [(Heading(""), parts[start][1]), *parts[start + 1 : end]]
         before = [(Heading(""), [])] if _is_title_page(parts[:start]) else _without_byline(parts[:start])

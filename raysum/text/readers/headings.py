@@ -30,6 +30,8 @@ _REFERENCES = re.compile(
     r"|r e f e r e n c e s|r eferences"
 )
 _APPENDIX = re.compile(r"(?:[a-h] )?(?:appendix|appendices|annex)\b|supplementary (?:methods|notes?|text)\b")
+# The organ, and a treaty's "Annex I countries".
+_NO_APPENDIX = re.compile(r"(?:Appendix|Annex)(?: [A-Z\d]{1,3})? (?!(?:to|for|on)\b)[a-z]{2}")
 _ABOUT_THE_ARTICLE = re.compile(
     r"authors?|(?:author )?affiliations?|correspond(?:ence|ing authors?)|(?:table of )?contents|index terms"
     r"|(?:additional )?key ?words(?: and phrases)?|ccs concepts|acm ?reference format|general terms|citation"
@@ -94,7 +96,7 @@ class Heading:
 
     @property
     def is_appendix(self) -> bool:
-        return bool(_APPENDIX.match(self.name))
+        return bool(_APPENDIX.match(self.name)) and not _NO_APPENDIX.match(self.unnumbered)
 
     @property
     def ends_body(self) -> bool:

@@ -28,10 +28,12 @@ class Layout:
         self._guess = guess
         self._joiner = Joiner(text)
         self._width = wrap_width(self.lines) if guess else None
+        self._spaced = sum(line.apart for line in self.lines) > len(self.lines) / 12
         self.number = number
 
     def blocks(self, start: int = 0) -> Iterator[Block]:
         paragraph: list[str] = []
+        listing = False
         for index in range(start, len(self.lines)):
             text = self.lines[index].text
             if _BARE_NUMBER.fullmatch(text) and (self.lines[index].apart or not self._width):
@@ -45,6 +47,9 @@ class Layout:
                 yield heading
             elif not paragraph and (bullet := _BULLET.match(text)):
                 paragraph.append(BULLET + text[bullet.end() :])
+            elif not paragraph:
+                listing = bool(_ITEM.match(text)) and (listing or self.lines[index - 1].text.endswith(":"))
+                paragraph.append(BULLET * listing + text)
             else:
                 paragraph.append(text)
         if paragraph:
@@ -74,6 +79,9 @@ class Layout:
         if line.apart:
             # Double spacing, or a page break.
             return full and not ended and not is_caption(opening) and not is_notice(opening) and line.text[0].islower()
+        if (is_caption(opening) or is_notice(opening)) and line.text[0].isupper() and not self.runs_on(index - 1):
+            # Where nothing marks a paragraph's end, the rest of a caption can't be told from the prose after it.
+            return full and ended and self._spaced
         if self._width is None:
             return (
                 self._guess

@@ -31,7 +31,7 @@ _DISPLAY_MATH = re.compile(
     re.MULTILINE,
 )
 _BOLD_LINE = re.compile(r"(?:[\d.]{1,8} )?(?:\*\*[^*\n]{1,120}+\*\* ?){1,2}:?|__[^_\n]{1,120}+__:?")
-_GRID_TABLE = re.compile(r"\+[-=:]{3}|-{3,}+ ++-{3}|\\begin\{(?:table|tabular|figure|algorithm)")
+_GRID_TABLE = re.compile(r"\+[-=:]{3}|-{3,}+ ++-{3}|<table|\\begin\{(?:table|tabular|figure|algorithm)")
 _IMAGE = re.compile(r"!\[|<img|<!-- image")
 _LONGEST_FIELD = 20_000
 
@@ -44,7 +44,7 @@ def recognises(text: str) -> bool:
 
 def read(text: str, document: Document) -> Paper:
     fields, text = _metadata(_with_newlines(printable(text)))
-    blocks = list(_blocks(text))
+    blocks = _blocks(text)
     title = _take_title(blocks, inline_text(fields.get("title", ""), {}))
     paper = assemble(fields.get("doi") or document.stem, title, blocks, _blocks(fields.get("abstract", "")))
     if not (paper.title or paper.abstract or paper.body):
@@ -98,25 +98,35 @@ def _take_title(blocks: list[Block], given: str) -> str:
     return given
 
 
-def _blocks(text: str) -> Iterator[Block]:
+def _blocks(text: str) -> list[Block]:
     # A formula's lines could pass for headings and lists, and a footnote for the definition of a link.
     text = _DISPLAY_MATH.sub("$$x$$", _DIV_FENCE.sub("", _FOOTNOTE.sub("", text)))
     links: dict[str, Any] = {}
     tokens = parser(inline=False).parse(text, links)
+    blocks: list[Block] = []
     item = after_image = False
     for token, following in pairwise([*tokens, *tokens[-1:]]):
+        source = following.content if token.type == "paragraph_open" else token.content
+        # Next to its table or image, a label is all the caption there is.
+        is_float = token.type == "table_open" or _GRID_TABLE.match(source) or _IMAGE.match(source)
+        if is_float and blocks and _is_label(blocks[-1]):
+            blocks.pop()
         if token.type == "list_item_open":
             item = True
         elif token.type == "heading_open":
-            yield Heading(inline_text(following.content, links), int(token.tag[1]))
-        elif token.type == "paragraph_open" and not _GRID_TABLE.match(following.content):
-            block = _paragraph(following.content, links, item)
-            # Below its image, a label is all the caption there is.
-            if not (after_image and isinstance(block, str) and is_label(block)):
-                yield block
-            item, after_image = False, bool(_IMAGE.match(following.content))
+            blocks.append(Heading(inline_text(following.content, links), int(token.tag[1])))
+        elif token.type == "paragraph_open" and not _GRID_TABLE.match(source):
+            block = _paragraph(source, links, item)
+            if not (after_image and _is_label(block)):
+                blocks.append(block)
+            item, after_image = False, bool(_IMAGE.match(source))
         else:
-            yield from _other(token, links)
+            blocks += _other(token, links)
+    return blocks
+
+
+def _is_label(block: Block) -> bool:
+    return is_label(block if isinstance(block, str) else block.text)
 
 
 def _paragraph(source: str, links: dict[str, Any], item: bool) -> Block:

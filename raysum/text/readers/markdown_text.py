@@ -17,7 +17,7 @@ _EXTENSIONS = re.compile(
     r"|(?P<display>\$\$[^$]++\$\$|\\\[(?=[^\[\]]{0,300}?(?:[=^_]|\\[a-z]))(?:[^\\]|\\[^\[\]])*+\\\]"
     r"|\\begin\{(?:equation|align|eqnarray|gather|multline)(?:[^\\]|\\(?!(?:begin|end)\{(?:equ|ali(?!gned)|eqn|gat|mul)))*+"
     r"\\end\{\w++\*?\})"
-    r"|\$(?P<math>[^\s$][^$]{0,500}+)(?<!\s)\$(?!\d)|\\\((?P<tex>(?:[^\\]|\\[^()])*+)\\\)"
+    r"|(?!(?<=[A-Z])\$\d)\$(?P<math>[^\s$][^$]{0,500}+)(?<!\s)\$(?!\d)|\\\((?P<tex>(?:[^\\]|\\[^()])*+)\\\)"
     r"|(?P<note>\[\^[^\[\]\s]++\]|\^\[(?:[^\[\]]|\[[^\[\]]*+\])*+\]|\{\{[<%][^{}]*+\}\})"
     r"|\[(?P<keys>(?:[^\[\]@]{0,200}?[\s;])?-?@[^\[\]]++)\](?!\()"
     r"|~?\\cite[a-z]{0,3}(?:\[[^\[\]]*+\]){0,2}\{(?P<cite>[^{}]++)\}"
@@ -32,6 +32,7 @@ _SPECIAL = re.compile(r"[\\`*_\[<&~]")
 _NUMBERS = re.compile(r"[\d\s,;–−\[\]()-]+")
 _CITES_AFTER = re.compile(r"(?:[A-Za-z]{4}|[^\d\s][.,;:]|[)\]]|\s)$")
 _TAG = re.compile(r"<(/?)([A-Za-z][\w-]*+)[^<>]*+>|<!--")
+_NO_TAG = re.compile(r"<[a-z][\w-]*+ [^=/]+>")
 _NOT_PROSE = frozenset("table thead tbody tr td th figure figcaption caption pre script style svg math nav".split())  # noqa: SIM905
 _BREAKS = frozenset("p div li br section blockquote h1 h2 h3 h4 h5 h6".split())  # noqa: SIM905
 
@@ -53,7 +54,8 @@ def inline_text(source: str, links: dict[str, Any]) -> str:
     raised: int | None = None
     for token in parser(inline=True).parseInline(source, links)[0].children or ():
         tag = token.content.lower() if token.type == "html_inline" else ""
-        if token.type in ("text", "code_inline") and token.content:
+        # "Values<LOD and those>ULOQ" has no tag in it.
+        if (token.type in ("text", "code_inline") and token.content) or _NO_TAG.fullmatch(tag):
             pieces.append(token.content)
         elif token.type in ("softbreak", "hardbreak") or tag.startswith("<br"):
             pieces.append(" ")

@@ -10,13 +10,14 @@ _SPLITS = {
     **dict.fromkeys(("test", "testing"), "test"),
 }
 _SYSTEM = frozenset({"__macosx", "thumbs.db", "desktop.ini", "$recycle.bin", "icon\r"})
+_SHARD = re.compile(r"-\d+-of-\d+(?:-\w+)?$")
 _COMPRESSED = re.compile(r"\.(?:gz|xz|bz2)$")
 
 
 def split_of(parts: Sequence[str]) -> str | None:
     """The split that the innermost of a path's parts names, if any does."""
     for part in reversed(parts):
-        if split := _SPLITS.get(part.partition(".")[0].lower()):
+        if split := _SPLITS.get(_SHARD.sub("", part.partition(".")[0].lower())):
             return split
     return None
 

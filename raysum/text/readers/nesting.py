@@ -14,6 +14,7 @@ _DEEPEST = 9
 _EARLIEST_END = 0.4
 # A converter can miss a numbered heading or two. A longer jump is a line of a table or a listing.
 _LONGEST_GAP = 3
+_CONCLUDING = ("discussion", "conclusion")
 _BARE_LETTER = re.compile(r"([A-H])\.? [A-Z]")
 
 
@@ -53,17 +54,20 @@ def _without_closing_matter(parts: list[Part]) -> Iterator[Part]:
     words = list(accumulate(word_count(paragraphs) for _, paragraphs in parts))
     appendix = _lettered_appendix(parts)
     levelled = _levelled([heading for heading, _ in parts[1:]])
+    conclusions = (i for i, (h, _) in enumerate(parts) if h.is_main and not h.letter and h.kind in _CONCLUDING)
+    first_conclusion = next(conclusions, 0)
     closer: Heading | None = None
     kinds: set[str] = set()
     number = 0
     for index, (heading, paragraphs) in enumerate(parts[1:], 1):
-        late = words[index - 1] > _EARLIEST_END * words[-1] or not kinds.isdisjoint(("discussion", "conclusion"))
+        late = words[index - 1] > _EARLIEST_END * words[-1] or not kinds.isdisjoint(_CONCLUDING)
         if closer and not heading.ends_body and _resumes(heading, closer, kinds, number, levelled):
             closer = None
         if late and index == appendix:
             closer = Heading("Appendix")
         elif late and heading.ends_body and not (closer and closer.is_appendix):
-            closer = heading
+            # Before the discussion, a statement or a supplement is only an aside.
+            closer = heading if closer or heading.is_references or index > first_conclusion else None
         if closer is None:
             yield heading, paragraphs
             number = heading.number[0] if heading.number else number
@@ -79,6 +83,8 @@ def _resumes(heading: Heading, closer: Heading, kinds: set[str], number: int, le
     if heading.number and number:
         inside_closer = closer.number[:1] == heading.number[:1] and len(closer.number) == 1
         return 0 <= heading.number[0] - number <= _LONGEST_GAP and not inside_closer
+    if levelled and heading.level and closer.level and heading.level < closer.level and not heading.letter:
+        return True
     if closer.is_appendix:
         return heading.name.endswith("methods") and heading.is_main and not heading.letter and "methods" not in kinds
     if levelled and heading.level and closer.level and not closer.is_references:

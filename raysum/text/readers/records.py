@@ -32,8 +32,8 @@ def read(text: str, document: Document, columns: Columns) -> Paper:
     column = find_column(record, columns, "text") or ""
     paper = cells.body(record[column], column, document)
     summary = find_column(record, columns, "summary")
-    if summary != column:
-        paper = _summarized(paper, record, summary)
+    if summary is not None and summary != column and (abstract := cells.summary(record[summary], summary)):
+        paper = replace(cells.without_guessed_abstract(paper, record[column], column, abstract), abstract=abstract)
     return _labelled(paper, record, columns, document)
 
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from raysum.errors import InputError
 from raysum.paper import Paper
 from raysum.text.readers.citations import RAISED, mark
-from raysum.text.readers.clutter import BULLET, printable
+from raysum.text.readers.clutter import BULLET, is_label, printable
 from raysum.text.readers.document import Document
 from raysum.text.readers.flat import assemble
 from raysum.text.readers.headings import Block, Heading
@@ -65,7 +65,10 @@ def _blocks(parent: Element, level: int = 0) -> Iterator[Block]:
     for child in parent:
         if child.tag == "head" and parent.tag != "list":
             number, text = printable(child.get("n", "")).strip(), _text(child)
-            yield Heading(text if text.startswith(number) else f"{number} {text}", min(level, _DEEPEST_LEVEL) or None)
+            # GROBID keeps captions apart, so what follows a stray "Figure 2" is the body's.
+            if not is_label(text):
+                text = text if text.startswith(number) else f"{number} {text}"
+                yield Heading(text, min(level, _DEEPEST_LEVEL) or None)
         elif child.tag == "formula":
             yield FORMULA
         elif child.tag in ("p", "ab", "l"):

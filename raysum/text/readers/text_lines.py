@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
-from raysum.text.readers.clutter import is_ended
+from raysum.text.readers.clutter import is_ended, is_label
 from raysum.text.readers.headings import Heading
 
 WIDEST_WRAP = 140
@@ -37,6 +37,9 @@ def lines_of(text: str) -> list[Line]:
                 lines[-1] = Line(lines[-1].text, True, lines[-1].width, level)
             apart = True
         elif not words or _is_table_row(raw):
+            # Left alone, a table's label would take the prose below the table for its caption.
+            if words and lines and is_label(lines[-1].text):
+                lines.pop()
             apart = True
         else:
             previous, indent = indent, len(raw) - len(raw.lstrip())

@@ -14,6 +14,7 @@ _ROUND_LIST = re.compile(r"[a-z] \([1-9]\d{0,2}(?:(?:, ?|[-–])[1-9]\d{0,2}){1,
 _FLATTENED = re.compile(r"(?:(?<=[a-z]{4}[.,])|(?<=[a-z]\)\.)|(?<= al\.))[1-9]\d{0,2}(?:[,–-]\d{1,3}){0,40}(?= |$)")
 _SUPERSCRIPT = re.compile(r"(?:(?<=[a-z]{4})|(?<=[a-z)][.,;]))[⁰¹²³⁴-⁹]++(?:[,˒⁻–-][⁰¹²³⁴-⁹]++)*+")
 _QUANTITY = re.compile(r"(?:(?<![\w-])\d[\d.]*%?|\b(?:range|interval|IQR|CI|between)(?: of| is| was)?[:,]?) ?$")
+_MEASURE = re.compile(r"\b(?:age[sd]?|pH|(?:of|with|in) (?:sizes?|shape|dimensions?|widths?|lengths?)) $")
 _MATHEMATICS = re.compile(r"(?:[=∈×⊂⊆<>≤≥] ?|(?<![^\W_])[A-Za-z])$")
 _STARTS_SENTENCE = re.compile(r"(?:^|(?<!\bal)[.?!] )$")
 _EQUATION = re.compile(r"\b(?:eqs?|eqn|equations?|formula|steps?|conditions?|examples?|cases?)\.? $", re.IGNORECASE)
@@ -72,7 +73,8 @@ def _numbered(found: re.Match[str]) -> str:
     before, after = _around(found)
     interval = len(re.findall(r"\d+", found[1])) == 2 and _QUANTITY.search(before) and not _HAS_YEAR.search(before[-6:])
     subject = _STARTS_SENTENCE.search(before) and after[:1] == " " and after[1:].islower()
-    if interval or subject or _MATHEMATICS.search(before):
+    measure = not found[1].isdigit() and _MEASURE.search(before)
+    if interval or measure or subject or _MATHEMATICS.search(before):
         return found[0]
     return f"{found[0][0]}{mark(found[1])}{found[0][-1]}"
 
@@ -91,5 +93,8 @@ def _named(aside: re.Match[str]) -> str:
 
 
 def _author_year(found: re.Match[str]) -> str:
-    # "(ACL 2019)" and "(CoNLL 2003)" name things.
-    return found[0] if not found["comma"] and found["authors"][-2:].isupper() else mark(found[0])
+    # "(ACL 2019)", "(Cohort A, 2001)" and "(Beijing, China, 2015)" name things.
+    authors = found["authors"]
+    named = authors[-2:].isupper() and (not found["comma"] or authors[-2:-1] == " ")
+    placed = ", " in authors and not any(word.islower() or word == "&" for word in authors.split())
+    return found[0] if named or placed else mark(found[0])

@@ -13,6 +13,7 @@ SAVED = {
     "typed": "# Trials from 2019\n pmc12\xa0\n\nPMC 345  # was PMC6\rPMC12\n".encode("cp1252"),
     "one line": b'["PMC12", "PMC345"]',
     "export": b'My search\nPMID;Title;PMCID\n9001;"Aspirin; 2 trials";PMC12\n9002;Statins;"PMC345"\n;;\n',
+    "odd cells": b"pmid,title_2,pmcid\n9001,Trial # 2,PMC12\n9002,Statins,PMC345\n",
     "links and versions": b"https://example.org/articles/PMC12/\nPMC345.2.xml\n",
     "numbers": b'PMCID\n"12",\n345.0\n',
     "numbers in a table": b'PMID,Title,PMCID\n9001,"On PMC7, again",12\n9002,Statins,345\n',

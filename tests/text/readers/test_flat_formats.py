@@ -132,6 +132,9 @@ def test_a_hyphen_at_a_line_end_follows_the_papers_own_spelling(tmp_path):
         "The patches grew by four millimetres (95% CI [2, 5]).",
         "We did two things: (1) we drew the patch, and (2) we weighed it.",
         "The walls were first visited late in the winter (March 2010).",
+        "We took walls of ages [18, 65] and used layers of size [64, 128, 256] for them.",
+        "The walls were in two sets (Cohort A, 2001) and in one city (Beijing, China, 2015).",
+        "Values<LOD were set to zero and those>ULOQ were capped, at US$5 each (in 2010 US$).",
         "The same method was described in [4].",
         "Table 2 shows that the patches in the shade grew most.",
     ],
@@ -150,3 +153,41 @@ def test_a_parse_that_found_nothing_says_so(tmp_path):
     assert read_file(tmp_path, '{"id": "empty"}') == [
         "set: science-parse found no title, abstract or body in this paper"
     ]
+
+
+KEPT = "The patches on the northern side were the first to be drawn in every year, and we always began at the foot."
+LEAD = f"# {TITLE}\n\n## Introduction\n\n{SITES} {SITES}\n\n## Methods\n\n{SITES}\n\n"
+PLAIN_LEAD = LEAD.replace("## ", "").replace("# ", "")
+WRAPPED = textwrap.fill(f"{SITES} {SITES} {SITES}", 60)
+AT_RISK = {
+    "after a labelled table": f"{LEAD}**Table 2**\n\n| a | b |\n|---|---|\n| 1 | 2 |\n\n{KEPT}",
+    "after a labelled image": f"{LEAD}Figure 1:\n\n![](wall.png)\n\n{KEPT}",
+    "after a table in text": f"{PLAIN_LEAD}Table 1\n\nWall\tN\tAge\nA\t10\t44\n\n{KEPT}",
+    "after a stray label": tei(
+        f"<div><head>Results</head><p>{SITES}</p></div><div><head>Figure 2</head><p>{KEPT}</p></div>"
+    ),
+    "after a wrapped caption": f"{TITLE}\nMethods\n{WRAPPED}\n{CAPTION[:-1]} of the study\n{textwrap.fill(KEPT, 60)}",
+    "in what is no appendix": f"{LEAD}### Annex I countries\n\n{KEPT}",
+    "after a supplement": f"{LEAD}### Supplementary methods\n\n{SITES}\n\n## Growth\n\n{KEPT}",
+    "after a chapter's references": f"{LEAD}### References\n\n{REFERENCE}\n\n## Second chapter\n\n{KEPT}",
+    "after a statement": f"{PLAIN_LEAD}Competing interests\n\n{THANKS}\n\nAnalysis\n\n{KEPT}\n\nDiscussion\n\n{SITES}",
+    "before the word Abstract": f"# {TITLE}\n\n## Walls\n\n{KEPT}\n\nAbstract Expressionism is no help here.",
+    "under a second abstract": tei(
+        f"<div><head>Results</head><p>{SITES}</p></div><div><head>Abstract</head><p>{KEPT}</p></div>"
+    ),
+    "with years": LEAD + "".join(f"Group {name}, enrolled in 2019, was small. {KEPT}\n\n" for name in "ABC"),
+    "after a pointer": f"{LEAD}Table 3 ANOVA results show the same. {KEPT}",
+    "about proceedings": f"{LEAD}Proceedings of the Wall Society were searched. {KEPT}",
+    "after emphasis": f"{PLAIN_LEAD}*Procedure.* {KEPT}",
+    "opening a record": json.dumps({"abstract": ABSTRACT, "text": f"{KEPT} {SITES}\n\nBackground\n\n{SITES}"}),
+}
+
+
+@pytest.mark.parametrize("name", AT_RISK)
+def test_prose_near_what_is_left_out_stays(tmp_path, name):
+    assert KEPT in " ".join(text for _, _, text in body_of(tmp_path, AT_RISK[name]))
+
+
+def test_short_numbered_items_stay(tmp_path):
+    body = body_of(tmp_path, f"{PLAIN_LEAD}We took walls that had:\n1. Old mortar\n2. Some moss\n3. No ivy\n")
+    assert all(item in body[-1][2] for item in ("Old mortar", "Some moss", "No ivy"))

@@ -106,3 +106,14 @@ def test_values_of_the_wrong_type(tmp_path, name):
     generator = random.Random(name)
     records = [RECORDS[name], *(replaced(RECORDS[name], generator) for _ in range(5 * ROUNDS))]
     check(read_file(tmp_path, "\n".join(map(json.dumps, [RECORDS[name], *records]))))
+
+
+def test_any_mix_of_a_papers_pieces(tmp_path):
+    generator = random.Random(0)
+    pieces = (
+        "Abstract|References|Appendix|Methods|Discussion|Figure 1|Keywords:|1.|2.1|A|[1]|[2, 3]|(A, 2010)|(Ash 1999)|•"
+        "|## |**|$|<|![](a)|a\tb\tc|---|-|:|.|(|We watched the moss on the wall for a year.|it grew on the"
+    )
+    for _ in range(8 * ROUNDS):
+        chosen = generator.choices(pieces.split("|"), k=generator.randint(1, 30))
+        check(read_file(tmp_path, "".join(piece + generator.choice([" ", "\n", "\n\n"]) for piece in chosen)))

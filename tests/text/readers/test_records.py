@@ -195,3 +195,10 @@ def test_a_large_dump_streams_as_small_documents(tmp_path, write):
     assert (sizes, peak < len(data) / 2) == ([16] * 25, True)
     document = next(unpack(sources[0]))
     assert (pickle.loads(pickle.dumps(document)), document.split) == (document, "train")
+
+
+@pytest.mark.parametrize("between", [" ", "\n"])
+def test_lower_case_text_with_spaced_stops(tmp_path, between):
+    sentences = ["moss grows , as in sec . 2 .", "its DNA is long .", "it spreads .", "it dries ."]
+    (paper,) = read_file(tmp_path, json_lines([{"article": between.join(sentences)}]))
+    assert [sentence.text for sentence in paper.sentences] == sentences

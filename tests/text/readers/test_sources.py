@@ -33,8 +33,8 @@ def test_a_folder_gives_every_file_but_litter_once(tmp_path):
 
 def test_splits_come_from_the_input_and_below(tmp_path):
     folder = tmp_path / "test/data"
-    make(folder, "Dev.tar.gz", "TRAINING/x/a.xml", "a.xml", "trainee.xml")
-    assert [split for _, split in listed(folder, "")] == ["val", "train", None, None]
+    make(folder, "Dev.tar.gz", "TRAINING/x/a.xml", "a.xml", "test-00000-of-00002.parquet", "trainee.xml")
+    assert [split for _, split in listed(folder, "")] == ["val", "train", None, "test", None]
     assert listed(folder, "TRAINING") == [("TRAINING/x/a.xml", "train")]
     assert listed(folder, "TRAINING/x") == [("TRAINING/x/a.xml", None)]
 

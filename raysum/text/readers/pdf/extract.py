@@ -85,7 +85,7 @@ def _page(page: Any, text: Any, fonts: Fonts) -> dict[str, Any]:
 
 def _words(text: Any, count: int) -> list[tuple[str, int, int, int | None, bool]]:
     """Runs of characters without a space or a change of text object, with their first and last index."""
-    words = []
+    words: list[tuple[str, int, int, int | None, bool]] = []
     letters: list[str] = []
     first, owner, spaced = 0, None, True
     for index in range(count + 1):
