@@ -34,9 +34,11 @@ FLOATS = {
     "ack": "acknowledgements",
     "glossary": "abbreviations",
     "ref-list": "references",
+    "mixed-citation": "references",
 }
 BACK_MATTER = {
-    "supplementary material": r"supplementa|supporting information|additional (file|material|data|information)",
+    "supplementary material": r"supplementa|supporting information|multilingual abstract"
+    r"|additional (file|material|data|information)",
     "acknowledgements": r"acknowledg",
     "contributions": r"contribut|authors?\W*s? (information|details)",
     "competing interests": r"interests?\b|disclos|disclaim|^declarations?$",
@@ -50,8 +52,8 @@ BACK_MATTER = {
 }
 # What the reader may rewrite or leave out within a paragraph. The text on either side has to be there.
 INLINE = {"xref", "sup", "inline-formula", "disp-formula", "math", "label", "inline-graphic", "alternatives"}
-# Words that go with a citation: "(see also Ash et al., 2010)".
-ASIDE = re.compile(r"[(\[][^()\[\]]*\0[^()\[\]]*[)\]]")
+# Words that go with a citation: "(see also Ash et al., 2010)", "[1] and [2]".
+ASIDE = re.compile(r"[(\[][^()\[\]]*\0[^()\[\]]*[)\]]|\0 and \0")
 READ, LOST = "read", "LOST"
 
 
@@ -74,10 +76,12 @@ def tag(element: Element) -> str:
 
 
 def own_text(element: Element) -> str:
-    """A paragraph's text, with a NUL for whatever is inline markup of that kind, a float or another paragraph."""
+    """A paragraph's text, with a NUL for whatever is inline markup of that kind, a float, a title or a paragraph."""
     text = element.text or ""
     for child in element:
-        apart = tag(child) in {*INLINE, *FLOATS, "p", "list", "def-list", "boxed-text"}
+        apart = tag(child) in {*INLINE, *FLOATS, "p", "list", "def-list", "boxed-text", "title"}
+        # A link with no text is read as its address.
+        apart |= tag(child) in ("ext-link", "uri") and not child.text
         text += ("\0" if apart else own_text(child)) + (child.tail or "")
     return text
 
@@ -111,6 +115,8 @@ def fate(text: str, within: str | None, headings: tuple[str, ...], body: str) ->
         return "no words outside its floats, lists, formulas or links"
     if is_in(text, body):
         return READ
+    if re.fullmatch(r"\s*doi:\s*10\.\S+\s*", text, re.IGNORECASE):
+        return "left out: a DOI alone"
     for heading in headings:
         for kind, pattern in BACK_MATTER.items():
             if re.search(pattern, heading, re.IGNORECASE):
