@@ -45,6 +45,8 @@ def _init(address: str, variables: Mapping[str, str], hook: str | None = None, *
     os.environ.setdefault("RAY_BACKEND_LOG_LEVEL", "fatal")
     with _muted_stderr():  # Where it announces that level.
         ray.init(address, logging_level=logging.CRITICAL, log_to_driver=False, runtime_env=runtime_env, **options)
+    # Whatever log_to_driver says, the raylets' remarks go to standard output, among our results.
+    ray._private.worker._worker_logs_enabled = False
 
 
 @contextmanager

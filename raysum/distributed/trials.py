@@ -15,6 +15,7 @@ from typing import Any
 
 import ray
 from ray import tune
+from ray.tune.progress_reporter import TrialProgressCallback
 from ray.tune.schedulers import ASHAScheduler, FIFOScheduler
 from ray.tune.search import Searcher
 
@@ -144,6 +145,13 @@ class _Asha(FIFOScheduler):
         return self.CONTINUE
 
 
+class _Quiet(TrialProgressCallback):
+    """Takes the place of Tune's own, which prints a line for a finished trial at any verbosity."""
+
+    def on_trial_complete(self, *args: Any, **info: Any) -> None:
+        pass
+
+
 class _Endings(tune.Callback):
     def __init__(self, job: _Job, on_end: Callable[[Trial], None]) -> None:
         self._job = job
@@ -183,7 +191,9 @@ def run_trials(sweep: Sweep, concurrency: int, tracking_uri: str, on_end: Callab
                 num_samples=len(suggestions.waiting),
                 max_concurrent_trials=concurrency,
             ),
-            run_config=tune.RunConfig(name="sweep", storage_path=scratch, verbose=0, callbacks=[_Endings(job, on_end)]),
+            run_config=tune.RunConfig(
+                name="sweep", storage_path=scratch, verbose=0, callbacks=[_Quiet(), _Endings(job, on_end)]
+            ),
         )
         with deferred_interrupt(job.stop_file.touch):
             tuner.fit()

@@ -25,8 +25,11 @@ def log_plot(client: Any, run_id: str, key: str, points: Sequence[dict[str, Any]
     axes.set(xlabel=key, ylabel="Validation score\n(mean of ROUGE-2 and ROUGE-L)")
     if log:
         axes.set_xscale("log")
+    elif all(isinstance(point["value"], int) for point in points):
+        axes.locator_params(axis="x", integer=True)
     axes.grid(alpha=0.3)
-    axes.legend()
+    # Inside the axes, its markers pass for trials.
+    figure.legend(loc="outside upper right", ncols=len(_MARKERS), frameon=False)
     client.log_figure(run_id, figure, f"plots/{key}.png")
 
 

@@ -1,5 +1,6 @@
 """MLflow's dashboard on this project's runs."""
 
+import json
 import os
 import signal
 import socket
@@ -9,7 +10,8 @@ import threading
 import time
 import webbrowser
 from collections import deque
-from contextlib import suppress
+from contextlib import closing, suppress
+from http.client import HTTPConnection, HTTPException
 
 from raysum.errors import RaysumError, UsageError
 from raysum.progress import say
@@ -55,7 +57,7 @@ def serve_dashboard(port: int, browser: bool) -> None:
         while server.poll() is None and not _is_listening(port):
             time.sleep(0.3)
         if server.poll() is None:
-            _announce(f"http://{_HOST}:{port}", browser)
+            _announce(f"http://{_HOST}:{port}{_start_page(port)}", browser)
         server.wait()
         reader.join(timeout=2)
         raise RaysumError(f"MLflow's server stopped: {''.join(last_lines).strip()}")
@@ -63,6 +65,16 @@ def serve_dashboard(port: int, browser: bool) -> None:
         with suppress(ProcessLookupError):
             os.killpg(server.pid, signal.SIGTERM)
         server.wait()
+
+
+def _start_page(port: int) -> str:
+    """The newest experiment's runs. MLflow's own start page leads to its view of LLM traces, which is empty."""
+    query = "/api/2.0/mlflow/experiments/search?max_results=1&order_by=creation_time+DESC"
+    with suppress(OSError, HTTPException, ValueError, LookupError), closing(HTTPConnection(_HOST, port, 60)) as server:
+        server.request("GET", query)
+        newest = json.load(server.getresponse())["experiments"][0]["experiment_id"]
+        return f"/#/experiments/{newest}/runs?workflowType=machine_learning"
+    return ""
 
 
 def _announce(url: str, browser: bool) -> None:

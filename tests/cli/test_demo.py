@@ -59,9 +59,10 @@ def test_mlflow_has_the_run(demo):
 def test_ui_serves_the_runs_and_leaves_no_process(demo):
     port = free_port()
     with started("ui", "--port", port, "--no-browser", cwd=demo[0]) as ui:
-        wait_for(lambda: "The dashboard is at" in ui.stderr.readline(), ui)
+        announced = wait_for(lambda: ui.stderr.readline().partition("The dashboard is at ")[2], ui)
         url = f"http://127.0.0.1:{port}/api/2.0/mlflow/experiments/get-by-name?experiment_name=raysum"
-        assert json.load(urllib.request.urlopen(url))["experiment"]["name"] == "raysum"
+        experiment = json.load(urllib.request.urlopen(url))["experiment"]["experiment_id"]
+        assert announced.startswith(f"http://127.0.0.1:{port}/#/experiments/{experiment}/runs?")
         servers = descendants(ui)
         ui.send_signal(signal.SIGTERM)
         ui.wait()

@@ -66,7 +66,7 @@ def test_it_leaves_a_ranking_the_best_config_and_the_best_model(sweep):
     assert [row[1:3] for row in rows[2:4]] == [["1", "finished"], ["0", "pruned"]]
     assert int(rows[3][3]) < 400
     assert rows[4][2].startswith("failed: sweep.space: model.alpha")
-    assert (output / "ranking.md").read_text() in result.stdout
+    assert result.stdout.startswith((output / "ranking.md").read_text())
     assert load_training_config(output / "best.yaml").model.alpha == 1
     paper = make_paper(77)
     assert Summarizer.load(output / "model").summarize(paper, sentences=4).text == paper.reference
