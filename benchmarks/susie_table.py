@@ -7,6 +7,7 @@ The same command again resumes.
 
 import argparse
 import json
+import re
 from pathlib import Path
 from typing import Any
 
@@ -14,12 +15,15 @@ import numpy as np
 
 import raysum
 from raysum.config.loading import parse_overrides
+from raysum.corpus.store import Corpus
 from raysum.distributed.session import ray_session
+from raysum.text.rouge import rouge
 from raysum.use.evaluation import estimate
 from raysum.use.render import table, with_interval
 
 CONFIG = Path(__file__).parents[1] / "configs/susie/pointer-cpu.yaml"
-MEASURES = ("rouge1", "rouge2", "rougeL", "rougeLsum", "words")
+# Far more than is needed: a model that is kept from ending repeats itself, and repeats are dropped.
+LONGEST: dict[str, Any] = {"words": 300, "settings": {"decoding.max_length": 500}}
 PAPER_SECTIONS = ["introduction", "methods", "conclusion"]
 COVERAGE = {"model.architecture": "coverage", "truncation": {}, "max_steps": 100, "optimizer.lr": 3e-3}
 
@@ -39,12 +43,22 @@ def train_models(output: Path, settings: dict[str, Any]) -> dict[tuple[str, bool
     return models
 
 
-def score(corpus: str, model: str, file: Path, **options: Any) -> np.ndarray:
-    """(papers, MEASURES) on the test split."""
+def summaries(corpus: str, model: str, file: Path, **options: Any) -> list[str]:
+    """Of the test split."""
     if not file.exists():
         raysum.evaluate(corpus, model, predictions=file, **options)
     with file.open(encoding="utf-8") as lines:
-        return np.array([[json.loads(line)["scores"][name] for name in MEASURES] for line in lines])
+        return [json.loads(line)["summary"] for line in lines]
+
+
+def cut_to_length(text: str, other: str) -> str:
+    return "".join(re.findall(r"\S+\s*", text)[: len(other.split())])
+
+
+def score(references: list[str], texts: list[str]) -> np.ndarray:
+    """For each paper, the four ROUGE scores and the words."""
+    pairs = zip(references, texts, strict=True)
+    return np.array([[*rouge(reference, text).values(), len(text.split())] for reference, text in pairs])
 
 
 def main() -> None:
@@ -58,19 +72,21 @@ def main() -> None:
 
     names = ["ROUGE-1", "ROUGE-2", "ROUGE-L", "ROUGE-Lsum"]
     scores, gains = [["Model", "Method", *names, "Words"]], [["Model", "SUSIE less", *names]]
+    references = [paper.reference for paper in Corpus.open(args.corpus).papers("test")]
     with ray_session():
         models = train_models(output, settings)
         for name in ("attention", "pointer", "coverage"):
-            susie = score(args.corpus, models[name, False], output / f"{name}-susie.jsonl")
-            # Raising max_length lets the budget of words steer the flat model past its usual length.
-            as_long = {"words": round(susie[:, -1].mean()), "settings": {"decoding.max_length": 500}}
+            written = summaries(args.corpus, models[name, False], output / f"{name}-susie.jsonl")
+            flat = summaries(args.corpus, models[name, True], output / f"{name}-flat.jsonl")
+            longest = summaries(args.corpus, models[name, True], output / f"{name}-longest.jsonl", **LONGEST)
+            susie = score(references, written)
             rows = {
-                "flat": score(args.corpus, models[name, True], output / f"{name}-flat.jsonl"),
-                "flat, as long": score(args.corpus, models[name, True], output / f"{name}-long.jsonl", **as_long),
+                "flat": score(references, flat),
+                "flat, as long": score(references, list(map(cut_to_length, longest, written))),
             }
             for method, values in (rows | {"SUSIE": susie}).items():
-                *rouge, words = values.mean(axis=0)
-                scores.append([name, method, *(f"{value:.2f}" for value in rouge), f"{words:.0f}"])
+                *means, words = values.mean(axis=0)
+                scores.append([name, method, *(f"{value:.2f}" for value in means), f"{words:.0f}"])
             for method, values in rows.items():
                 differences = estimate((susie - values)[:, :-1], seed=0).values()
                 gains.append([name, method, *(with_interval(difference, "+") for difference in differences)])
