@@ -87,8 +87,10 @@ def main() -> None:
             for method, values in (rows | {"SUSIE": susie}).items():
                 *means, words = values.mean(axis=0)
                 scores.append([name, method, *(f"{value:.2f}" for value in means), f"{words:.0f}"])
-            for method, values in rows.items():
-                differences = estimate((susie - values)[:, :-1], seed=0).values()
+            # For some papers the flat model can't write as much as SUSIE.
+            both_cut = score(references, list(map(cut_to_length, written, longest))) - rows["flat, as long"]
+            for method, values in (("flat", susie - rows["flat"]), ("flat, both cut to the shorter", both_cut)):
+                differences = estimate(values[:, :-1], seed=0).values()
                 gains.append([name, method, *(with_interval(difference, "+") for difference in differences)])
     print(f"{table(scores)}\n\n{table(gains)}")
 
