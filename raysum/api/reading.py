@@ -11,7 +11,7 @@ from raysum.errors import InputError, UsageError
 from raysum.paper import Budget, Paper, Summary
 from raysum.text.baselines import BASELINES, ORACLE
 from raysum.text.readers import read_all, without_echoes
-from raysum.text.readers.sources import STDIN, STDIN_IS_LOCAL, scan
+from raysum.text.readers.sources import STDIN, scan
 from raysum.tracking.models import is_mlflow_uri, locate_model
 from raysum.use import summarizer
 
@@ -104,7 +104,7 @@ def summarize(
 
     sources = list(_passing_errors(scan(as_list(inputs)), on_error))
     if STDIN in sources:
-        raise UsageError(STDIN_IS_LOCAL)
+        raise UsageError("Ray's workers can't read standard input (-); save it to a file")
 
     from raysum.distributed.summarize import summarize_sources
     from raysum.use.bundle import Bundle

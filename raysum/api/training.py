@@ -12,11 +12,11 @@ from raysum.config.training import TrainConfig
 from raysum.corpus.pmc.ids import read_ids
 from raysum.corpus.statistics import Table
 from raysum.corpus.store import REJECTS_FILE, WARNINGS_FILE
-from raysum.errors import InputError, UsageError
+from raysum.errors import UsageError
 from raysum.progress import say
 from raysum.storage import Location
 from raysum.sweeps.trials import Sweep
-from raysum.text.readers.sources import scan
+from raysum.text.readers import find_sources
 from raysum.tracking.dashboard import serve_dashboard
 
 if TYPE_CHECKING:
@@ -70,13 +70,8 @@ def prepare(
     settings = validate(PrepareSettings, _given(values), "prepare")
     listed = _listed_splits(_given({"val": val_ids, "test": test_ids}))
     target = Location.of(out)
-    sources = []
-    for source in scan(as_list(inputs)):
-        if isinstance(source, InputError):
-            raise source
-        # The corpus may lie inside an input folder, and is no input itself.
-        if not str(source.location).startswith(f"{target}/"):
-            sources.append(source)
+    # The corpus may lie inside an input folder, and is no input itself.
+    sources = [source for source in find_sources(as_list(inputs)) if not str(source.location).startswith(f"{target}/")]
     if not sources:
         raise UsageError(f"there are no inputs outside {target}, where the corpus is to go")
 

@@ -7,9 +7,9 @@ from typing import NamedTuple
 from raysum.config.prepare import PrepareSettings
 from raysum.corpus.longsumm import References, file_id, read_reference
 from raysum.corpus.recipes import why_left_out
-from raysum.errors import InputError, first_line
+from raysum.errors import InputError
 from raysum.paper import Paper
-from raysum.text.readers import Document, parse
+from raysum.text.readers import Document, read_documents
 
 
 class Note(NamedTuple):
@@ -52,14 +52,12 @@ def take_in(
 
 
 def _read(document: Document, settings: PrepareSettings) -> Iterator[Entry | Note]:
-    try:
-        for item in parse(document, settings.columns):
-            if isinstance(item, InputError):
-                yield _note(item.source, None, item.cause)
-            else:
-                yield Entry(replace(item, id=storable(item.id)), storable(document.name), document.split)
-    except Exception as error:  # Among a million articles, one that trips a reader mustn't end the job.
-        yield _note(document.name, None, f"the reader failed: {type(error).__name__}, {first_line(error)}")
+    for item in read_documents([document], settings.columns):
+        if isinstance(item, InputError):
+            yield _note(item.source, None, item.cause)
+        else:
+            source, paper = item
+            yield Entry(replace(paper, id=storable(paper.id)), storable(source), document.split)
 
 
 def _joined(document: Document, settings: PrepareSettings, references: References) -> Iterator[Entry | Note]:

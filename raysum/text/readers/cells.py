@@ -75,6 +75,8 @@ def body(value: Any, column: str, document: Document) -> Paper:
 
 def without_guessed_abstract(paper: Paper, value: Any, column: str, known: tuple[Section, ...]) -> Paper:
     """An untitled opening is the body's after all, if it isn't the summary that the record gives."""
+    if not paper.abstract:
+        return paper
     guessed, given = (set(re.findall(r"\w+", replace(paper, abstract=a).reference)) for a in (paper.abstract, known))
     if not guessed or len(guessed & given) > 0.8 * len(guessed) or _ABSTRACT_HEADING.search(_text(value, column)):
         return paper

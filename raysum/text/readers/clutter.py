@@ -56,7 +56,7 @@ _ENTRY = re.compile(
 )
 _NARRATIVE = re.compile(r"\b(?:[Ww]e|was|were|had|showed|found|proposed|reported|received|used)\b")
 _UNWANTED = re.compile("[\x00-\x08\x0e-\x1f\x7f\u200b\u2060\ufeff\ud800-\udfff]")
-_LIGATURES = {code: unicodedata.normalize("NFKC", chr(code)) for code in range(0xFB00, 0xFB07)}
+LIGATURES = {code: unicodedata.normalize("NFKC", chr(code)) for code in range(0xFB00, 0xFB07)}
 _MARKS = "".join(map(chr, range(1, 9)))
 _SHORTEST_CLAUSE = 6
 # How many footnotes and the like may stand between the halves of a paragraph.
@@ -66,7 +66,7 @@ _INTERRUPTIONS = 3
 def printable(text: str) -> str:
     """Without control characters, which mark citations here, or ligatures."""
     text = _UNWANTED.sub("", text)
-    return text if text.isascii() else unicodedata.normalize("NFC", text.translate(_LIGATURES))
+    return text if text.isascii() else unicodedata.normalize("NFC", text.translate(LIGATURES))
 
 
 def is_ended(text: str) -> bool:

@@ -8,7 +8,7 @@ from raysum.paper import Paper, Section
 from raysum.text.kinds import is_abstract_label, is_back_matter, is_wrapper, starts_part
 from raysum.text.readers.document import Document
 from raysum.text.readers.jats_text import NOT_PROSE, runs, text_of
-from raysum.text.readers.markup import Element, local_name
+from raysum.text.readers.markup import Element, local_name, outermost
 from raysum.text.readers.outline import Paragraph, Place, abstract_sections, body_sections
 
 _LANGUAGE = "{http://www.w3.org/XML/1998/namespace}lang"
@@ -30,13 +30,12 @@ def recognises(root: Element) -> bool:
 
 def read(root: Element, document: Document) -> Iterator[Paper | InputError]:
     """Every article below `root`, whatever wraps them."""
-    articles = [a for a in root.iter("{*}article") if next(a.iterancestors("{*}article"), None) is None]
-    for number, article in enumerate(articles, 1):
-        paper = _paper(article, document.stem if len(articles) == 1 else f"{document.stem}-{number}")
+    for article, fallback_id, number in outermost(root, "article", document.stem):
+        paper = _paper(article, fallback_id)
         if paper.title or paper.abstract or paper.body:
             yield paper
         else:
-            which = "the article" if len(articles) == 1 else f"article {number}"
+            which = f"article {number}" if number else "the article"
             yield InputError(document.name, f"{which} has no JATS title, abstract or body")
     # PMC's efetch puts one of these in place of each article that it can't serve.
     for error in root.iterchildren("{*}error"):

@@ -38,22 +38,18 @@ _LONGEST_FIELD = 20_000
 
 def recognises(text: str) -> bool:
     """Whether the text has Markdown's headings or front matter, or several pieces of its other markup."""
-    text = _with_newlines(text)
+    text = text.replace("\r\n", "\n").replace("\r", "\n")
     return bool(_HEADING.search(text) or _FRONT_MATTER.match(text)) or len(_MARKUP.findall(text)) >= 3
 
 
 def read(text: str, document: Document) -> Paper:
-    fields, text = _metadata(_with_newlines(printable(text)))
+    fields, text = _metadata(printable(text))
     blocks = _blocks(text)
     title = _take_title(blocks, inline_text(fields.get("title", ""), {}))
     paper = assemble(fields.get("doi") or document.stem, title, blocks, _blocks(fields.get("abstract", "")))
     if not (paper.title or paper.abstract or paper.body):
         raise Unreadable("Markdown with no title, abstract or body")
     return paper
-
-
-def _with_newlines(text: str) -> str:
-    return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
 def _metadata(text: str) -> tuple[dict[str, str], str]:

@@ -1,6 +1,7 @@
 """XML text to a tree. The parser never sees a DOCTYPE, so it has nothing to load or expand."""
 
 import re
+from collections.abc import Iterator
 from html.entities import html5
 from typing import TypeAlias
 
@@ -133,3 +134,11 @@ def _cause(error: etree.XMLSyntaxError, text: str) -> str:
     if not root or not re.search(rf"</{re.escape(root[1])}\s*>", text[-4096:]):
         return "the XML is truncated: it ends before its last closing tag"
     return f"the XML is malformed: {' '.join(error.msg.split())}"
+
+
+def outermost(root: Element, name: str, stem: str) -> Iterator[tuple[Element, str, int | None]]:
+    """The elements of this name that no other encloses, each with an id of last resort and, among several, a number."""
+    tag = "{*}" + name
+    found = [element for element in root.iter(tag) if next(element.iterancestors(tag), None) is None]
+    for number, element in enumerate(found, 1):
+        yield (element, stem, None) if len(found) == 1 else (element, f"{stem}-{number}", number)

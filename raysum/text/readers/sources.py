@@ -30,7 +30,6 @@ class Source:
 
 
 STDIN = Source(Location("-"), "stdin")
-STDIN_IS_LOCAL = "Ray's workers can't read standard input (-); save it to a file"
 
 
 @dataclass(frozen=True, slots=True)
@@ -47,8 +46,6 @@ def find_sources(inputs: Sequence[str | os.PathLike[str]]) -> list[Source]:
     for source in scan(inputs):
         if isinstance(source, InputError):
             raise source
-        if source == STDIN:
-            raise UsageError(STDIN_IS_LOCAL)
         sources.append(source)
     return sources
 

@@ -11,7 +11,7 @@ from raysum.text.readers.document import Document
 from raysum.text.readers.flat import assemble
 from raysum.text.readers.headings import Block, Heading
 from raysum.text.readers.jats_text import FORMULA
-from raysum.text.readers.markup import Element, local_name
+from raysum.text.readers.markup import Element, local_name, outermost
 
 _NOT_PROSE = frozenset({"figure", "figDesc", "table", "note", "listBibl", "biblStruct", "fw", "graphic", "label", "eg"})
 _SPACED = frozenset({"s", "lb", "p", "item", "l"})
@@ -26,13 +26,12 @@ def recognises(root: Element) -> bool:
 
 def read(root: Element, document: Document) -> Iterator[Paper | InputError]:
     """Every TEI document below `root`: one, or those of a teiCorpus."""
-    texts = [tei for tei in root.iter("{*}TEI") if next(tei.iterancestors("{*}TEI"), None) is None]
-    for number, tei in enumerate(texts, 1):
-        paper = _paper(tei, document.stem if len(texts) == 1 else f"{document.stem}-{number}")
+    for tei, fallback_id, number in outermost(root, "TEI", document.stem):
+        paper = _paper(tei, fallback_id)
         if paper.title or paper.abstract or paper.body:
             yield paper
         else:
-            which = "the TEI" if len(texts) == 1 else f"TEI document {number}"
+            which = f"TEI document {number}" if number else "the TEI"
             yield InputError(document.name, f"{which} has no title, abstract or body")
 
 

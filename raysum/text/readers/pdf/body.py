@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass, field
 
 from raysum.text.kinds import is_back_matter, section_kind
+from raysum.text.readers.jats_text import FORMULA
 from raysum.text.readers.outline import Paragraph, Place
 from raysum.text.readers.pdf import labels
 from raysum.text.readers.pdf.abstract import opens_abstract
@@ -14,7 +15,6 @@ from raysum.text.readers.pdf.layout import Layout
 from raysum.text.readers.pdf.roles import Role, is_main_heading
 from raysum.text.readers.pdf.wording import Wording
 
-_FORMULA = "[formula]"
 _YEAR = re.compile(r"\b(?:19|20)\d\d")
 # Less prose than this before the introduction's heading is front matter.
 _FRONT_WORDS = 250
@@ -217,7 +217,7 @@ class Body:
             self.wording.paragraph([line for block in run for line in block.lines], 0 if index else paragraph.skip)
             for index, run in enumerate(paragraph.runs)
         ]
-        return f" {_FORMULA} ".join(texts).strip().lstrip(".:— " if paragraph.skip else "")
+        return f" {FORMULA} ".join(texts).strip().lstrip(".:— " if paragraph.skip else "")
 
 
 def _is_listed(heading: Block, later: list[Block]) -> bool:

@@ -5,11 +5,11 @@ import unicodedata
 from collections import Counter
 from itertools import groupby, pairwise
 
+from raysum.text.readers.clutter import LIGATURES
 from raysum.text.readers.pdf.lines import Line, plain_text
 from raysum.text.readers.pdf.markers import Markers
 from raysum.text.readers.pdf.pages import Word
 
-_LIGATURES = {code: unicodedata.normalize("NFKC", chr(code)) for code in range(0xFB00, 0xFB07)}
 # Where TeX's fonts keep them, in files that don't map glyphs to Unicode.
 _TEX_LIGATURES = {
     **dict(zip("\x0b\x0c\x0e\x0f", ("ff", "fi", "ffi", "ffl"), strict=True)),
@@ -24,6 +24,7 @@ _SYMBOL_FONT = {
     **{0xF000 + ord(mark): mark for mark in "()+<=>"},
     **dict(zip((0xF044, 0xF0A3, 0xF0B0, 0xF0B1, 0xF0B3, 0xF0B4, 0xF0B7, 0xF0A7), "Δ≤°±≥×••", strict=True)),
 }
+_PLAIN_LETTERS = LIGATURES | _SYMBOL_FONT
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\xad\u200b-\u200f\ue000-\uf8ff\ufeff\ufffd-\uffff]")
 _TERM = re.compile(r"[^\W\d_]+(?:-[^\W\d_]+)*")
 _LAST_PART = re.compile(r"([^\W\d_]+)-$")
@@ -42,7 +43,7 @@ def tidy(text: str) -> str:
         return text
     # pdfium hands over UTF-16 code units.
     text = text.encode("utf-16", "surrogatepass").decode("utf-16", "ignore")
-    text = _TEX_LIGATURE.sub(lambda found: _TEX_LIGATURES[found[0]], text).translate(_LIGATURES | _SYMBOL_FONT)
+    text = _TEX_LIGATURE.sub(lambda found: _TEX_LIGATURES[found[0]], text).translate(_PLAIN_LETTERS)
     text = re.sub("[\xad‐‑]$", "-", text).replace("‐", "-")
     return _UNPRINTABLE.sub("", text)
 
