@@ -36,8 +36,8 @@ class Format:
         return content
 
 
-CORPUS = Format("corpus", 1, "manifest.json")
-MODEL = Format("model", 1, "model.json")
+CORPUS = Format("corpus", 2, "manifest.json")
+MODEL = Format("model", 2, "model.json")
 CHECKPOINT = Format("checkpoint", 1, "checkpoint.json")
 RUN = Format("run", 1, "run.json")
 SWEEP = Format("sweep", 1, "sweep.json")

@@ -5,8 +5,9 @@ from typing import Any
 
 from raysum.errors import UsageError
 
-# Trained section heads index into this, so the order is part of the bundle format.
+# Trained section heads index into these, so their order is part of the bundle format.
 KINDS = ("introduction", "literature", "methods", "results", "discussion", "conclusion", "other")
+ROLES = ("background", "objective", "method", "result", "other")
 
 DEFAULT_WORDS = 250
 
@@ -16,6 +17,8 @@ class Sentence:
     text: str
     oracle: bool = False
     """Whether the oracle picked it. Only `prepare` sets this."""
+    role: str | None = None
+    """One of `ROLES`, in a corpus that has them."""
 
 
 @dataclass(frozen=True, slots=True)

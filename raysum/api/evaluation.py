@@ -54,7 +54,7 @@ def evaluate(
     if not names or seed < 0 or (papers is not None and papers < 1) or device not in ("auto", "cpu", "gpu"):
         raise UsageError("evaluate needs a model, a seed of 0 or more, at least 1 paper, and device auto, cpu or gpu")
     bundles = {
-        index: Bundle.open(locate_model(os.fspath(name)), settings).location
+        index: Bundle.open(locate_model(os.fspath(name)), settings).require_summarizer().location
         for index, name in enumerate(names)
         if name != ORACLE and name not in BASELINES
     }

@@ -112,6 +112,6 @@ def summarize(
     if model == ORACLE or model in BASELINES:
         Summarizer.load(model, device=device, settings=settings)  # For its checks.
     else:
-        model = Bundle.open(locate_model(os.fspath(model)), settings).location.uri
+        model = Bundle.open(locate_model(os.fspath(model)), settings).require_summarizer().location.uri
     summaries = summarize_sources(sources, str(model), settings or {}, budget, device, columns)
     return _passing_errors(without_echoes(summaries), on_error)

@@ -1,5 +1,6 @@
 """Building a corpus, training on it, and looking at the runs."""
 
+import os
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
@@ -18,6 +19,8 @@ from raysum.storage import Location
 from raysum.sweeps.trials import Sweep
 from raysum.text.readers import find_sources
 from raysum.tracking.dashboard import serve_dashboard
+from raysum.tracking.models import locate_model
+from raysum.use.labeller import labeller_fingerprint
 
 if TYPE_CHECKING:
     from raysum.distributed.train import TrainResult
@@ -56,9 +59,11 @@ def prepare(
     id_column: str | None = None,
     title_column: str | None = None,
     overwrite: bool = False,
+    roles: Name | None = None,
 ) -> PrepareResult:
     """Parse, label and split papers into a corpus at `out`, on Ray Data. What is None follows the recipe."""
     columns = _given({"text": text_column, "summary": summary_column, "id": id_column, "title": title_column})
+    labeller = None if roles is None else locate_model(os.fspath(roles))
     values = {
         "recipe": recipe,
         "oracle": oracle,
@@ -66,6 +71,7 @@ def prepare(
         "val_share": 0 if val_ids and val_share is None else val_share,
         "test_share": 0 if test_ids and test_share is None else test_share,
         "columns": columns or None,
+        "roles": labeller and labeller_fingerprint(labeller),
     }
     settings = validate(PrepareSettings, _given(values), "prepare")
     listed = _listed_splits(_given({"val": val_ids, "test": test_ids}))
@@ -77,7 +83,7 @@ def prepare(
 
     from raysum.distributed.prepare import prepare_corpus
 
-    corpus = prepare_corpus(sources, target, settings, listed, overwrite)
+    corpus = prepare_corpus(sources, target, settings, listed, overwrite, labeller)
     warning_causes = corpus.manifest.get("warning_causes", {})
     return PrepareResult(
         corpus=target.uri,

@@ -13,7 +13,7 @@ def prepare(
     inputs: Inputs,
     out: Annotated[str, Option(help="The corpus's folder or storage URI.")],
     recipe: Annotated[
-        Literal["pmc-sa", "arxiv", "pubmed", "arxiv-long", "pubmed-long", "longsumm"] | None,
+        Literal["pmc-sa", "arxiv", "pubmed", "arxiv-long", "pubmed-long", "longsumm", "roles"] | None,
         Option(help="Build a published dataset. It changes the defaults of the next four options."),
     ] = None,
     oracle: Annotated[
@@ -25,6 +25,9 @@ def prepare(
     test_share: Annotated[float | None, Option(help="Likewise for test (0.1).")] = None,
     val_ids: Annotated[str | None, Option(metavar="FILE", help="PMC ids for val, instead of a share.")] = None,
     test_ids: Annotated[str | None, Option(metavar="FILE", help="Likewise for test.")] = None,
+    roles: Annotated[
+        str | None, Option(metavar="MODEL", help="A trained role labeller, to give every sentence its role.")
+    ] = None,
     text_column: TextColumn = None,
     summary_column: SummaryColumn = None,
     id_column: IdColumn = None,
@@ -49,6 +52,7 @@ def prepare(
         id_column=id_column,
         title_column=title_column,
         overwrite=overwrite,
+        roles=roles,
     )
     counts = ", ".join(f"{count} {name}" for name, count in result.counts.items())
     show(f"{result.corpus}: {counts}; fingerprint {result.fingerprint}")

@@ -33,9 +33,12 @@ def demo(
 
 def train(config: ConfigFile, overrides: Overrides = None) -> None:
     """Train a model. The same command again resumes."""
+    from raysum.use.render import validation_scores
+
     result = raysum.train(config, overrides or ())
-    scores = " / ".join(f"{result.validation[f'rouge{name}']:.2f}" for name in ("1", "2", "L", "Lsum"))
-    show(f"{result.model}: step {result.best_step} of {result.steps}, validation ROUGE-1 / 2 / L / Lsum {scores}")
+    show(
+        f"{result.model}: step {result.best_step} of {result.steps}, validation {validation_scores(result.validation)}"
+    )
 
 
 def tune(config: ConfigFile, overrides: Overrides = None) -> None:

@@ -8,7 +8,7 @@ from raysum.config.base import Settings
 from raysum.config.reading import Columns
 
 OracleVariant = Literal["rouge", "bertsum", "spread"]
-RecipeName = Literal["pmc-sa", "arxiv", "pubmed", "arxiv-long", "pubmed-long", "longsumm"]
+RecipeName = Literal["pmc-sa", "arxiv", "pubmed", "arxiv-long", "pubmed-long", "longsumm", "roles"]
 
 _RECIPE_DEFAULTS: dict[str, dict[str, Any]] = {
     "pmc-sa": {"val_share": 0.05, "test_share": 0.05},
@@ -27,6 +27,8 @@ class PrepareSettings(Settings):
     test_share: float = Field(0.1, ge=0, le=1)
     recipe: RecipeName | None = None
     columns: Columns | None = None
+    roles: str | None = None
+    """The fingerprint of the labeller that gives the body's sentences their roles."""
 
     @model_validator(mode="before")
     @classmethod

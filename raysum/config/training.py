@@ -14,11 +14,12 @@ from pydantic import (
 
 from raysum.config.base import Place, Settings
 from raysum.config.extractor import ExtractorConfig
+from raysum.config.roles import RolesConfig
 from raysum.config.susie import SusieConfig
 from raysum.config.truncation import TruncationConfig
 from raysum.paper import Budget
 
-ModelConfig = Annotated[ExtractorConfig | SusieConfig, Field(discriminator="task")]
+ModelConfig = Annotated[ExtractorConfig | SusieConfig | RolesConfig, Field(discriminator="task")]
 
 
 class OptimizerConfig(Settings):

@@ -1,10 +1,11 @@
 """From one document to the papers that it gives a corpus, and the causes for those that it doesn't."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from raysum.config.prepare import PrepareSettings
+from raysum.corpus.csabstruct import read_labelled_abstract
 from raysum.corpus.longsumm import References, file_id, read_reference
 from raysum.corpus.recipes import why_left_out
 from raysum.errors import InputError
@@ -52,7 +53,11 @@ def take_in(
 
 
 def _read(document: Document, settings: PrepareSettings) -> Iterator[Entry | Note]:
-    for item in read_documents([document], settings.columns):
+    labelled = read_labelled_abstract(document) if settings.recipe == "roles" else None
+    items: Iterable[tuple[str, Paper] | InputError] = read_documents([document], settings.columns)
+    if labelled is not None:
+        items = [labelled if isinstance(labelled, InputError) else (document.name, labelled)]
+    for item in items:
         if isinstance(item, InputError):
             yield _note(item.source, None, item.cause)
         else:

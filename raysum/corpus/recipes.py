@@ -5,6 +5,7 @@ import re
 from raysum.config.prepare import RecipeName
 from raysum.paper import Paper
 from raysum.text.kinds import is_administrative
+from raysum.text.roles import abstract_roles
 from raysum.text.rouge import stems
 
 LONG_ABSTRACT = 350
@@ -19,6 +20,8 @@ def count_tokens(text: str) -> int:
 
 
 def why_left_out(paper: Paper, recipe: RecipeName | None) -> str | None:
+    if recipe == "roles":
+        return None if any(abstract_roles(paper)) else "the abstract has no roles: neither labels nor telling headings"
     if not paper.sentences:
         return "no body"
     if not paper.reference:

@@ -1,6 +1,6 @@
 """Papers as Parquet rows."""
 
-from collections.abc import Iterable
+from itertools import repeat
 from typing import Any
 
 import pyarrow as pa
@@ -18,6 +18,7 @@ _SECTIONS = pa.list_(
             ("kind", pa.string()),
             ("sentences", pa.list_(pa.string())),
             ("oracle", pa.list_(pa.bool_())),
+            ("roles", pa.list_(pa.string())),
         ]
     )
 )
@@ -27,26 +28,29 @@ PAPERS = pa.schema(
 NOTES = pa.schema([("source", pa.string()), ("id", pa.string()), ("cause", pa.string())])
 
 
-def _section_rows(sections: Iterable[Section]) -> list[dict[str, Any]]:
-    return [
-        {**section.to_dict(), "parents": list(section.parents), "oracle": [s.oracle for s in section.sentences]}
-        for section in sections
-    ]
+def _section_row(section: Section) -> dict[str, Any]:
+    row = {**section.to_dict(), "parents": list(section.parents), "oracle": [s.oracle for s in section.sentences]}
+    # Left out otherwise, so that a corpus without roles has the same fingerprint in every release.
+    if section.sentences and section.sentences[0].role:
+        row["roles"] = [sentence.role for sentence in section.sentences]
+    return row
+
+
+def _section(row: dict[str, Any]) -> Section:
+    sentences = map(Sentence, row["sentences"], row["oracle"], row.get("roles") or repeat(None))
+    return Section(row["heading"], row["kind"], tuple(sentences), (*row["parents"],))
 
 
 def _sections(rows: list[dict[str, Any]]) -> tuple[Section, ...]:
-    return tuple(
-        Section(row["heading"], row["kind"], tuple(map(Sentence, row["sentences"], row["oracle"])), (*row["parents"],))
-        for row in rows
-    )
+    return tuple(map(_section, rows))
 
 
 def paper_row(paper: Paper) -> dict[str, Any]:
     return {
         "id": paper.id,
         "title": paper.title,
-        "abstract": _section_rows(paper.abstract),
-        "body": _section_rows(paper.body),
+        "abstract": list(map(_section_row, paper.abstract)),
+        "body": list(map(_section_row, paper.body)),
     }
 
 

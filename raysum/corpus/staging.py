@@ -5,7 +5,7 @@ Chunks depend on the inputs alone, so neither the number of workers nor an inter
 
 import hashlib
 import json
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import chain
 from typing import Any
@@ -19,6 +19,7 @@ from raysum.corpus.longsumm import References
 from raysum.corpus.schema import PAPERS, paper_row, write_table
 from raysum.corpus.statistics import paper_sizes
 from raysum.errors import InputError
+from raysum.paper import Paper
 from raysum.storage import Location
 from raysum.text.language import language_warning
 from raysum.text.oracle import with_oracle_labels
@@ -26,6 +27,8 @@ from raysum.text.readers import Document, Source, unpack
 
 CHUNK_DOCUMENTS = 128
 CHUNK_BYTES = 16 << 20
+
+WithRoles = Callable[[Paper], Paper]
 
 
 @dataclass(frozen=True)
@@ -62,7 +65,7 @@ class Staging:
             name = f"{number:06d}-{index:06d}"
             yield Chunk(name, [] if self.record_file(name).exists() else documents)
 
-    def stage(self, chunk: Chunk) -> tuple[str, int, bool]:
+    def stage(self, chunk: Chunk, with_roles: WithRoles | None = None) -> tuple[str, int, bool]:
         """Returns the chunk's name, how many articles it held, and whether it was staged before."""
         if not chunk.documents:
             record = self.record_file(chunk.name).read_json()
@@ -72,7 +75,7 @@ class Staging:
         for document in chunk.documents:
             for item in take_in(document, self.settings, references):
                 if isinstance(item, Entry):
-                    row, record = self._label(item)
+                    row, record = self._label(item, with_roles)
                     rows.append(row)
                     papers.append(record)
                 else:
@@ -81,9 +84,11 @@ class Staging:
         self.record_file(chunk.name).write_bytes(json.dumps({"papers": papers, "rejects": rejects}).encode())
         return chunk.name, len(papers) + len(rejects), False
 
-    def _label(self, entry: Entry) -> tuple[dict[str, Any], dict[str, Any]]:
+    def _label(self, entry: Entry, with_roles: WithRoles | None) -> tuple[dict[str, Any], dict[str, Any]]:
         """The paper's row, and the little that the driver needs to know of it."""
         paper = with_oracle_labels(entry.paper, self.settings.oracle_sentences, self.settings.oracle)
+        if with_roles:
+            paper = with_roles(paper)
         row, wording = paper_row(paper), Wording(paper)
         warnings = []
         if not entry.extractive and wording.repeats_abstract():

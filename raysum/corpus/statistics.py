@@ -9,6 +9,7 @@ from raysum.corpus.recipes import count_tokens
 from raysum.paper import Paper
 from raysum.text.pairing import pair_sections
 from raysum.text.pairing_statistics import Lengths
+from raysum.text.roles import abstract_roles
 
 _SUSIE = PairingConfig(keywords="paper", sections=("introduction", "methods", "conclusion"))
 
@@ -20,6 +21,8 @@ Table = dict[str, dict[str, dict[str, float]]]
 def paper_sizes(paper: Paper, recipe: RecipeName | None) -> Sizes:
     if recipe is None:
         return []
+    if recipe == "roles":
+        return [("labelled sentences", sum(role is not None for role in abstract_roles(paper)))]
     texts = [sentence.text for sentence in paper.sentences]
     if recipe != "pmc-sa":
         return [

@@ -57,6 +57,10 @@ class Corpus:
     def recipe(self) -> str | None:
         return self.manifest["settings"].get("recipe")
 
+    @property
+    def has_roles(self) -> bool:
+        return "roles" in self.manifest["settings"]
+
     def require(self, split: str) -> None:
         if split not in SPLITS:
             raise UsageError(f"the split is one of {', '.join(SPLITS)}, not {split!r}")

@@ -87,3 +87,9 @@ def require_shared_run(config: TrainConfig) -> None:
 
 def _missing(paths: list[str]) -> list[str]:
     return [path for path in paths if not Location(path).exists()]
+
+
+def uses_gpu(device: str) -> bool:
+    if device == "gpu" and not total("GPU"):
+        raise UsageError("the device is gpu, and Ray has no GPUs")
+    return device != "cpu" and total("GPU") > 0

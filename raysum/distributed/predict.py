@@ -5,9 +5,8 @@ from functools import partial
 from typing import Any
 
 from raysum.corpus.store import Slice
-from raysum.distributed.capacity import total
+from raysum.distributed.capacity import uses_gpu
 from raysum.distributed.fanout import map_items, map_with_setup
-from raysum.errors import UsageError
 from raysum.paper import Budget, Summary
 from raysum.text.baselines import BASELINES, ORACLE, oracle
 from raysum.text.rouge import Protocol
@@ -15,12 +14,6 @@ from raysum.use.evaluation import measure
 from raysum.use.summarizer import Summarizer
 
 Scored = tuple[Summary, dict[str, float]]
-
-
-def uses_gpu(device: str) -> bool:
-    if device == "gpu" and not total("GPU"):
-        raise UsageError("the device is gpu, and Ray has no GPUs")
-    return device != "cpu" and total("GPU") > 0
 
 
 def _scorer(

@@ -1,14 +1,15 @@
 """`prepare` on Ray Data."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 
 from raysum.config.prepare import PrepareSettings
 from raysum.corpus.assembly import Move, plan_corpus
 from raysum.corpus.piped import saving_stdin
-from raysum.corpus.staging import Staging, group_sources, inputs_key
+from raysum.corpus.staging import Chunk, Staging, group_sources, inputs_key
 from raysum.corpus.store import REJECTS_FILE, SPLITS, WARNINGS_FILE, Corpus
-from raysum.distributed.capacity import require_shared
-from raysum.distributed.fanout import map_items
+from raysum.distributed.capacity import require_shared, uses_gpu
+from raysum.distributed.fanout import map_items, map_with_setup
 from raysum.distributed.session import ray_session
 from raysum.errors import RaysumError, UsageError
 from raysum.formats import CORPUS
@@ -20,11 +21,16 @@ from raysum.text.readers import Source
 # Its presence also marks the folder as ours to clear.
 _STAGING = ".raysum-unfinished"
 # Raised when the staged files change shape, so that another release's are never read.
-_STAGED_VERSION = 2
+_STAGED_VERSION = 3
 
 
 def prepare_corpus(
-    sources: Sequence[Source], out: Location, settings: PrepareSettings, listed: Mapping[str, str], overwrite: bool
+    sources: Sequence[Source],
+    out: Location,
+    settings: PrepareSettings,
+    listed: Mapping[str, str],
+    overwrite: bool,
+    labeller: Location | None = None,
 ) -> Corpus:
     with lease(out), saving_stdin(sources, out / _STAGING / "stdin") as (sources, save_stdin):
         key = inputs_key(sources, settings, listed)
@@ -44,8 +50,8 @@ def prepare_corpus(
         staging.begin(sources)
         groups = group_sources(sources)
         with ray_session():
-            require_shared([group[0].location for group in groups[:100]], out)
-            plan = plan_corpus(staging, _stage(staging, groups), out, listed)
+            require_shared([*(group[0].location for group in groups[:100]), *([labeller] if labeller else [])], out)
+            plan = plan_corpus(staging, _stage(staging, groups, labeller), out, listed)
             if not plan.moves:
                 if not CORPUS.is_at(out):
                     plan.write_rejects()
@@ -66,11 +72,22 @@ def prepare_corpus(
     return Corpus.open(out)
 
 
-def _stage(staging: Staging, groups: list[list[Source]]) -> list[str]:
+def _stager_with_roles(staging: Staging, labeller: Location, gpu: bool) -> Callable[[Chunk], tuple[str, int, bool]]:
+    from raysum.use.labeller import load_labeller
+
+    return partial(staging.stage, with_roles=load_labeller(labeller, "cuda" if gpu else "cpu"))
+
+
+def _stage(staging: Staging, groups: list[list[Source]], labeller: Location | None) -> list[str]:
     chunks = []
     articles = reused = 0
     with progress("Reading and labelling") as update:
-        staged = map_items(staging.stage, list(enumerate(groups)), lambda item: staging.chunks(*item), ordered=False)
+        items, unpack = list(enumerate(groups)), lambda item: staging.chunks(*item)
+        if labeller:
+            gpu = uses_gpu("auto")
+            staged = map_with_setup(partial(_stager_with_roles, staging, labeller, gpu), items, gpu, unpack)
+        else:
+            staged = map_items(staging.stage, items, unpack, ordered=False)
         for chunk, count, was_staged in staged:
             chunks.append(chunk)
             articles += count

@@ -6,9 +6,8 @@ from typing import Any
 
 from raysum.config.reading import Columns
 from raysum.corpus.staging import document_batches, group_sources
-from raysum.distributed.capacity import require_shared
+from raysum.distributed.capacity import require_shared, uses_gpu
 from raysum.distributed.fanout import map_with_setup
-from raysum.distributed.predict import uses_gpu
 from raysum.distributed.session import ray_session
 from raysum.errors import InputError
 from raysum.paper import Budget, Paper, Summary

@@ -15,7 +15,7 @@ from raysum.distributed.capacity import require_room, require_shared_run
 from raysum.distributed.fanout import map_with_setup
 from raysum.distributed.session import ray_session
 from raysum.distributed.workers import run_workers
-from raysum.errors import RaysumError
+from raysum.errors import RaysumError, UsageError
 from raysum.lease import lease
 from raysum.node_cache import cache_folder
 from raysum.progress import progress, say
@@ -26,6 +26,7 @@ from raysum.tracking.store import tracking_uri
 from raysum.training.events import Event, Notice, Progress, Stopped, Validated
 from raysum.training.run_folder import TRACKING_FILE, RunFolder
 from raysum.use.bundle import Bundle
+from raysum.use.render import validation_scores
 
 if TYPE_CHECKING:
     import numpy as np
@@ -55,6 +56,10 @@ def open_training_corpus(config: TrainConfig) -> Corpus:
     corpus = Corpus.open(config.corpus)
     corpus.require("train")
     corpus.require("val")
+    if corpus.recipe == "roles" and config.model.task != "roles":
+        raise UsageError(f"{corpus.location} was made by the roles recipe, so it is for model.task=roles")
+    if getattr(config.model, "second_task", None) == "roles" and not corpus.has_roles:
+        raise UsageError(f"model.second_task is roles, and {corpus.location} has none: prepare it with --roles MODEL")
     return corpus
 
 
@@ -159,10 +164,11 @@ def _train(config: TrainConfig, examples: Location, record: Record, supervisor: 
 def _record_validation(event: Validated, record: Record, folder: RunFolder) -> None:
     samples = [{"step": event.step, **sample} for sample in event.samples]
     record.metrics(event.step, event.metrics)
-    record.table("samples.json", samples)
+    if samples:
+        record.table("samples.json", samples)
     if event.is_best:
         record.metrics(event.step, {key.replace("val/", "best/"): value for key, value in event.metrics.items()})
         with suppress(OSError):  # On a full disk, the workers' own error says more.
             folder.samples.write_json(samples)
-    scores = " / ".join(f"{event.metrics[f'val/rouge{name}']:.2f}" for name in "12L")
-    say(f"Step {event.step}: validation ROUGE-1 / 2 / L {scores}")
+    scores = {key.removeprefix("val/"): value for key, value in event.metrics.items()}
+    say(f"Step {event.step}: validation {validation_scores(scores, ('1', '2', 'L'))}")

@@ -17,6 +17,10 @@ def ranked(trials: Sequence[Trial]) -> list[Trial]:
     return sorted(trials, key=lambda trial: (not trial.is_done, -trial.validation.get("score", 0), trial.number))
 
 
+def _figure(trial: Trial, key: str, spec: str) -> str:
+    return format(trial.validation[key], spec) if key in trial.validation else ""
+
+
 def ranking_rows(trials: Sequence[Trial]) -> list[dict[str, Any]]:
     return [
         {
@@ -24,8 +28,8 @@ def ranking_rows(trials: Sequence[Trial]) -> list[dict[str, Any]]:
             **{key: show_value(value) for key, value in trial.values.items()},
             "Status": f"{trial.status}: {trial.cause}" if trial.cause else trial.status,
             "Steps": trial.steps,
-            **{name: f"{trial.validation[key]:.2f}" if trial.validation else "" for name, key in _SCORES.items()},
-            "Words": f"{trial.validation['words']:.0f}" if trial.validation else "",
+            **{name: _figure(trial, key, ".2f") for name, key in _SCORES.items()},
+            "Words": _figure(trial, "words", ".0f"),
         }
         for trial in trials
     ]

@@ -1,104 +1,60 @@
 """Extractive summarization, trained jointly with section prediction."""
 
-import copy
-import hashlib
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, Self, cast
+from typing import Self, cast
 
 import numpy as np
 import torch
 from torch import nn
 from torch.nn.utils.rnn import pad_sequence
-from transformers import AutoConfig, AutoModel, AutoTokenizer
 
 from raysum.config.extractor import ExtractorConfig
-from raysum.errors import UsageError
 from raysum.models.extractor import Extractor
-from raysum.paper import KINDS, Budget, Paper, Summary
+from raysum.paper import KINDS, ROLES, Budget, Paper, Summary
 from raysum.tasks.base import Batch, Example, Limits, Setup, Task
-from raysum.tasks.pretrained import from_pretrained
-from raysum.tasks.windows import WindowPacker
+from raysum.tasks.encoder import Encoder
 from raysum.text.selection import select
-
-_ENCODER_FOLDER = "encoder"
 
 
 class ExtractTask(Task):
     config: ExtractorConfig
 
-    def __init__(self, config: ExtractorConfig, tokenizer: Any, encoder_config: Any) -> None:
+    def __init__(self, config: ExtractorConfig, encoder: Encoder) -> None:
         self.config = config
-        self.tokenizer = tokenizer
-        self.encoder_config = encoder_config
-        self.packer = WindowPacker(
-            size=config.window,
-            opener=self._special_token("cls", "bos", "eos"),
-            closer=self._special_token("sep", "eos"),
-            padding=self._special_token("pad", "sep", "eos"),
-            mean_pooling=config.pooling == "mean",
-        )
-
-    def _special_token(self, *roles: str) -> int:
-        for role in roles:
-            if (token := getattr(self.tokenizer, f"{role}_token_id")) is not None:
-                return token
-        raise UsageError(f"model.encoder: the tokenizer of {self.config.encoder} has no {roles[0]} token")
+        self.encoder = encoder
+        self.packer = encoder.packer
 
     @classmethod
     def create(cls, config: ExtractorConfig, setup: Setup) -> tuple[Self, nn.Module]:
-        encoder_config = from_pretrained(AutoConfig, config.encoder, "model.encoder")
-        tokenizer = from_pretrained(AutoTokenizer, config.encoder, "model.encoder")
-        # RoBERTa's position table is longer than its longest input, which only the tokenizer knows.
-        longest = min(getattr(encoder_config, "max_position_embeddings", config.window), tokenizer.model_max_length)
-        if config.window > longest:
-            raise UsageError(f"model.window is {config.window}, and {config.encoder} reads at most {longest} tokens")
-        if encoder_config.hidden_size % config.heads:
-            raise UsageError(f"model.heads must divide the encoder's width, {encoder_config.hidden_size}")
-        for name, value in encoder_config.to_dict().items():
-            if "dropout" in name and isinstance(value, float):
-                setattr(encoder_config, name, config.dropout)
-        task = cls(config, tokenizer, copy.deepcopy(encoder_config))
-        pretrained = from_pretrained(
-            AutoModel, config.encoder, "model.encoder", config=encoder_config, dtype=torch.float32
-        )
+        encoder, pretrained = Encoder.create(config)
+        task = cls(config, encoder)
         return task, task._model_around(pretrained)
 
     @classmethod
     def load(cls, config: ExtractorConfig, folder: Path) -> Self:
-        encoder = folder / _ENCODER_FOLDER
-        return cls(config, AutoTokenizer.from_pretrained(encoder), AutoConfig.from_pretrained(encoder))
+        return cls(config, Encoder.load(config, folder))
 
     def save(self, folder: Path) -> None:
-        self.tokenizer.save_pretrained(folder / _ENCODER_FOLDER)
-        self.encoder_config.save_pretrained(folder / _ENCODER_FOLDER)
+        self.encoder.save(folder)
 
     def empty_model(self) -> nn.Module:
-        return self._model_around(AutoModel.from_config(copy.deepcopy(self.encoder_config), dtype=torch.float32))
+        return self._model_around(self.encoder.empty_network())
 
-    def _model_around(self, pretrained: Any) -> Extractor:
-        encoder = pretrained.get_encoder() if self.encoder_config.is_encoder_decoder else pretrained
-        return Extractor(encoder, self.config, len(KINDS))
+    def _model_around(self, pretrained: nn.Module) -> Extractor:
+        return Extractor(pretrained, self.config, len(ROLES if self.config.second_task == "roles" else KINDS))
 
     def examples_key(self) -> str:
-        vocabulary = hashlib.sha256(repr(sorted(self.tokenizer.get_vocab().items())).encode()).hexdigest()
-        return f"extract {self.config.encoder} {vocabulary} {self.config.window}"
+        return f"extract {self.encoder.key()} {self.config.second_task}"
 
     def _pieces(self, paper: Paper) -> dict[str, np.ndarray]:
-        texts = [sentence.text for sentence in paper.sentences]
-        # A paper about BERT may well say "[SEP]", which must stay text.
-        if (backend := getattr(self.tokenizer, "backend_tokenizer", None)) is None:
-            encoded = self.tokenizer(texts, add_special_tokens=False, split_special_tokens=True, verbose=False)
-            return self.packer.pieces(encoded["input_ids"])
-        # Faster, for skipping the offsets.
-        backend.encode_special_tokens = True
-        backend.no_truncation()
-        backend.no_padding()
-        return self.packer.pieces([one.ids for one in backend.encode_batch_fast(texts, add_special_tokens=False)])
+        return self.encoder.pieces([sentence.text for sentence in paper.sentences])
 
     def examples(self, paper: Paper) -> list[Example]:
         oracle = np.array([sentence.oracle for sentence in paper.sentences], np.float32)
         kinds = np.array([KINDS.index(section.kind) for section in paper.body for _ in section.sentences], np.int8)
+        if self.config.second_task == "roles":
+            kinds = np.array([ROLES.index(str(sentence.role)) for sentence in paper.sentences], np.int8)
         return [{**self._pieces(paper), "oracle": oracle, "kinds": kinds}]
 
     def example_size(self, example: Example) -> int:

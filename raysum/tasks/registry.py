@@ -10,6 +10,10 @@ def task_class(config: ModelConfig) -> type[Task]:
         from raysum.tasks.susie import SusieTask
 
         return SusieTask
+    if config.task == "roles":
+        from raysum.tasks.roles import RolesTask
+
+        return RolesTask
     from raysum.tasks.extract import ExtractTask
 
     return ExtractTask

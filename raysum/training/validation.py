@@ -1,7 +1,8 @@
-"""Validation ROUGE, with the papers shared among the ranks."""
+"""Validation ROUGE, or a role labeller's accuracy, with the papers shared among the ranks."""
 
 from dataclasses import dataclass
 from statistics import fmean
+from typing import TYPE_CHECKING, cast
 
 import torch
 from torch import Tensor, nn
@@ -12,6 +13,9 @@ from raysum.tasks.base import Task
 from raysum.text.rouge import METRICS
 from raysum.training.ranks import Ranks
 from raysum.use.evaluation import measure
+
+if TYPE_CHECKING:
+    from raysum.tasks.roles import RolesTask
 
 _SAMPLES = 5
 
@@ -42,9 +46,20 @@ class Validator:
 
     def run(self, weights: dict[str, Tensor]) -> Validation:
         load_trained(self.model, weights)
-        blind = [paper.without_abstract() for paper in self.papers.values()]
-        summaries = self.task.summarize(self.model.to(self.ranks.device), blind, self.budget) if blind else []
+        self.model.to(self.ranks.device)
+        result = self._label_roles() if self.task.config.task == "roles" else self._summarize()
         self.model.cpu()
+        return result
+
+    def _label_roles(self) -> Validation:
+        own = [cast("RolesTask", self.task).accuracy(self.model, paper) for paper in self.papers.values()]
+        counts = [count for part in self.ranks.gather(own) for count in part]
+        right, labelled = map(sum, zip(*counts, strict=True))
+        return Validation(dict.fromkeys(("accuracy", "score"), 100 * right / max(labelled, 1)), [])
+
+    def _summarize(self) -> Validation:
+        blind = [paper.without_abstract() for paper in self.papers.values()]
+        summaries = self.task.summarize(self.model, blind, self.budget) if blind else []
         own = {}
         for (number, paper), summary in zip(self.papers.items(), summaries, strict=True):
             sample = {"id": paper.id, "title": paper.title, "summary": summary.text, "reference": paper.reference}

@@ -48,6 +48,11 @@ class Bundle:
         description = validate(_Description, content, str(location))
         return cls(location, description.model, description.training)
 
+    def require_summarizer(self) -> "Bundle":
+        if self.config.task == "roles":
+            raise UsageError(f"{self.location} is a role labeller, and writes no summaries: it is for prepare --roles")
+        return self
+
     def task(self) -> "Task":
         from raysum.tasks.registry import task_class
 

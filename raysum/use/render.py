@@ -93,6 +93,12 @@ def statistics_table(counts: Mapping[str, int], statistics: Mapping[str, Mapping
     return table(rows)
 
 
+def validation_scores(scores: Mapping[str, float], rouges: Sequence[str] = ("1", "2", "L", "Lsum")) -> str:
+    if "accuracy" in scores:
+        return f"accuracy {scores['accuracy']:.2f}%"
+    return f"ROUGE-{' / '.join(rouges)} " + " / ".join(f"{scores[f'rouge{name}']:.2f}" for name in rouges)
+
+
 def with_interval(estimate: Estimate, sign: str = "") -> str:
     return f"{estimate.mean:{sign}.2f} [{estimate.low:{sign}.1f}, {estimate.high:{sign}.1f}]"
 

@@ -41,7 +41,7 @@ class Summarizer:
 
         from raysum.use.bundle import Bundle
 
-        bundle = Bundle.open(model_location(model), settings)
+        bundle = Bundle.open(model_location(model), settings).require_summarizer()
 
         import torch
 
