@@ -58,9 +58,10 @@ class WindowPacker:
             per_token.append(np.stack([first_window + window, offset + within, paper["tokens"], before % 2, slot]))
             first_window += window[-1] + 1
         rows, columns, tokens, segments, slots = np.concatenate(per_token, axis=1)
+        width = columns.max() + 1
 
         def grid(values: np.ndarray | int, fill: int) -> torch.Tensor:
-            array = np.full((first_window, columns.max() + 1), fill, np.int64)
+            array = np.full((first_window, width), fill, np.int64)
             array[rows, columns] = values
             return torch.from_numpy(array)
 
@@ -69,5 +70,7 @@ class WindowPacker:
             "segments": grid(segments, 0),
             "attended": grid(1, 0),
             "slots": grid(slots, present.size),
+            # Finding these on a GPU would make the host wait for it.
+            "real": torch.from_numpy(rows * width + columns),
             "present": torch.from_numpy(present),
         }
