@@ -94,3 +94,9 @@ class Task(ABC):
     @abstractmethod
     def summarize(self, model: nn.Module, papers: Sequence[Paper], budget: Budget) -> list[Summary]:
         """One summary a paper. The model is in eval mode, on any device; the papers have a body and no abstract."""
+
+    def summarize_with_scores(
+        self, model: nn.Module, papers: Sequence[Paper], budget: Budget
+    ) -> list[tuple[Summary, np.ndarray | None]]:
+        """With each sentence's extraction probability, if the model has one."""
+        return [(summary, None) for summary in self.summarize(model, papers, budget)]

@@ -20,6 +20,12 @@ def extract(paper: Paper, picked: Iterable[int], notes: tuple[str, ...] = ()) ->
     return Summary(paper.id, paper.title, tuple(sentences), notes)
 
 
+def repeat_marks(text: str, trigrams: bool) -> set[tuple[str, ...]]:
+    """No two sentences of a summary share one of these."""
+    tokens = re.findall(r"\w+", text.lower())
+    return {tuple(tokens), *(zip(tokens, tokens[1:], tokens[2:], strict=False) if trigrams else ())}
+
+
 def select(
     paper: Paper,
     ranking: Iterable[int],
@@ -41,10 +47,7 @@ def select(
     for index in candidates:
         if most_words and used + lengths[index] > most_words:
             continue
-        tokens = re.findall(r"\w+", texts[index].lower())
-        marks: set[tuple[str, ...]] = {tuple(tokens)}
-        if block_trigrams:
-            marks.update(zip(tokens, tokens[1:], tokens[2:], strict=False))
+        marks = repeat_marks(texts[index], block_trigrams)
         if not seen.isdisjoint(marks):
             continue
         seen |= marks

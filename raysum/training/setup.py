@@ -20,7 +20,7 @@ from raysum.training.run_folder import RunFolder
 from raysum.use.bundle import Bundle, save_bundle
 
 # Raise this when a task's examples change for the same settings.
-_CACHE_VERSION = 1
+_CACHE_VERSION = 2
 
 
 def initial_task(config: TrainConfig, corpus: Corpus, locate: Callable[[str], Location]) -> Task:

@@ -64,7 +64,7 @@ def test_a_batch_loses_the_sum_of_its_papers(encoder, pooling):
 def test_special_tokens_in_a_paper_stay_text(encoder):
     task, _ = create(encoder)
     tokens = task.examples(paper_of("balan [SEP] [CLS] komek"))[0]["tokens"].tolist()
-    assert (tokens.count(task.packer.opener), tokens.count(task.packer.closer)) == (1, 1)
+    assert (tokens.count(task.encoder.packer.opener), tokens.count(task.encoder.packer.closer)) == (1, 1)
 
 
 SMALL = {"hidden_size": 16, "num_hidden_layers": 1, "num_attention_heads": 2, "intermediate_size": 16}
