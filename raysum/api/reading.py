@@ -14,6 +14,7 @@ from raysum.text.readers import read_all, without_echoes
 from raysum.text.readers.sources import STDIN, scan
 from raysum.tracking.models import is_mlflow_uri, locate_model
 from raysum.use import summarizer
+from raysum.use.built_in import name_for_workers
 
 DEFAULT_MODEL = "lexrank"
 
@@ -112,6 +113,6 @@ def summarize(
     if model == ORACLE or model in BASELINES:
         Summarizer.load(model, device=device, settings=settings)  # For its checks.
     else:
-        model = Bundle.open(locate_model(os.fspath(model)), settings).require_summarizer().location.uri
+        model = name_for_workers(Bundle.open(locate_model(os.fspath(model)), settings).require_summarizer().location)
     summaries = summarize_sources(sources, str(model), settings or {}, budget, device, columns)
     return _passing_errors(without_echoes(summaries), on_error)

@@ -64,7 +64,7 @@ def read(
 def summarize(
     inputs: Inputs,
     model: Annotated[
-        str | None, Option(help="A model's folder or URI, or lead, section-lead or lexrank (the default).")
+        str | None, Option(help="A model's folder or URI, or builtin (the default), lead, section-lead or lexrank.")
     ] = None,
     words: Words = None,
     sentences: Sentences = None,

@@ -52,7 +52,8 @@ def tune(config: ConfigFile, overrides: Overrides = None) -> None:
 def evaluate(
     corpus: Annotated[str, Argument(metavar="CORPUS", help="What `prepare` wrote.")],
     model: Annotated[
-        list[str], Option(help="A model's folder or URI, or lead, section-lead, lexrank or oracle. Repeat to compare.")
+        list[str],
+        Option(help="A model's folder or URI, or builtin, lead, section-lead, lexrank or oracle. Repeat to compare."),
     ],
     split: Annotated[Literal["train", "val", "test"], Option(help="Which papers.")] = "test",
     words: Words = None,
@@ -65,6 +66,9 @@ def evaluate(
     protocol: Annotated[
         Literal["standard", "longsumm"] | None,
         Option(help="longsumm cuts both texts to 600 tokens. It is the default for a corpus of that recipe."),
+    ] = None,
+    report: Annotated[
+        str | None, Option(metavar="FILE", help="Compare two models in an HTML page, which is also logged to MLflow.")
     ] = None,
     format: Annotated[Literal["text", "json"], Option(help="How to print the scores.")] = "text",
 ) -> None:
@@ -83,8 +87,11 @@ def evaluate(
         settings=model_settings(settings),
         predictions=predictions,
         protocol=protocol,
+        report=report,
     )
     show(json.dumps(evaluation.to_dict(), indent=2) if format == "json" else evaluation_table(evaluation))
+    if len(model) == 2 and format == "text":
+        say(f"The report is in {report}" if report else "For the comparison paper by paper, add --report FILE.html")
 
 
 def ui(

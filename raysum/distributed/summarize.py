@@ -14,6 +14,7 @@ from raysum.paper import Budget, Paper, Summary
 from raysum.storage import Location
 from raysum.text.baselines import BASELINES
 from raysum.text.readers import Document, Source, read_documents
+from raysum.use.built_in import BUILT_IN
 from raysum.use.summarizer import PAPERS_AT_ONCE, Summarizer, without_body
 
 Documents = list[Document | InputError]
@@ -46,7 +47,8 @@ def summarize_sources(
     groups = group_sources(sources)
     with ray_session():
         trained = model not in BASELINES
-        require_shared([*(group[0].location for group in groups[:100]), *([Location.of(model)] if trained else [])])
+        bundle = [Location.of(model)] if trained and model != BUILT_IN else []
+        require_shared([*(group[0].location for group in groups[:100]), *bundle])
         gpu = trained and uses_gpu(device)
         setup = partial(_worker, model, settings, budget, gpu, columns)
         for results in map_with_setup(setup, groups, gpu, expand=partial(document_batches, most=PAPERS_AT_ONCE)):

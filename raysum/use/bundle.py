@@ -20,7 +20,10 @@ if TYPE_CHECKING:
     from raysum.tasks.base import Task
 
 # What can change without training again.
-_USE_KEYS = ("decoding", "source_length", "block_trigrams", "min_sentence_words", "max_sentence_words")
+_USE_KEYS = (
+    *("decoding", "source_length"),
+    *("selection", "readable", "block_trigrams", "min_sentence_words", "max_sentence_words"),
+)
 
 
 class _Description(Settings):

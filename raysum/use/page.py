@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from tempfile import TemporaryFile
 from typing import IO, Any
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
+from jinja2 import Environment, PackageLoader, StrictUndefined, Template
 from markupsafe import Markup
 
 from raysum.paper import Paper, Summary
@@ -22,12 +22,17 @@ class _Passage:
     """Each with its anchor, if it was picked."""
 
 
-def write_page(summarized: Iterable[tuple[Paper, Summary]], file: IO[bytes]) -> int:
-    """Returns the number of papers. With none, nothing is written."""
+def template(name: str) -> Template:
+    """Every value that it is given is escaped."""
     environment = Environment(
         loader=PackageLoader(__package__), autoescape=True, undefined=StrictUndefined, finalize=_shown, trim_blocks=True
     )
-    parts: Any = environment.get_template("summaries.html").module
+    return environment.get_template(name)
+
+
+def write_page(summarized: Iterable[tuple[Paper, Summary]], file: IO[bytes]) -> int:
+    """Returns the number of papers. With none, nothing is written."""
+    parts: Any = template("summaries.html").module
     index: list[tuple[str, str]] = []
     # The index comes first and is known last, and a folder's papers needn't fit in memory.
     with TemporaryFile() as articles:

@@ -114,12 +114,15 @@ def evaluation_table(evaluation: Evaluation) -> str:
     blocks = [table(rows)]
     if paired := [[m.model, *(with_interval(e, "+") for e in m.difference.values())] for m in models if m.difference]:
         blocks.append(table([[f"Difference from {models[0].model}", *names], *paired]))
+    return "\n\n".join([*blocks, evaluation_method(evaluation)])
+
+
+def evaluation_method(evaluation: Evaluation) -> str:
     settings = evaluation.settings
     limit = next(
         (f"at most {settings[key]} {key}" for key in ("words", "sentences") if settings[key]), "default length"
     )
-    blocks.append(
+    return (
         f"{settings['papers']} {settings['split']} papers of corpus {settings['corpus']}; {limit}.\n"
         f"{settings['rouge']}; 95% intervals from {settings['resamples']} resamples, seed {settings['seed']}."
     )
-    return "\n\n".join(blocks)

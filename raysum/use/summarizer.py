@@ -5,17 +5,23 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from itertools import islice
+from pathlib import Path
 from typing import Any, Self
 
+import numpy as np
+
 from raysum.errors import InputError, UsageError
+from raysum.formats import MODEL
 from raysum.paper import Budget, Paper, Summary
 from raysum.storage import Location
 from raysum.text.baselines import BASELINES, ORACLE
 from raysum.text.language import language_warning
+from raysum.use.built_in import BUILT_IN, BUILT_IN_FOLDER
 
 PAPERS_AT_ONCE = 16
 
-Write = Callable[[Sequence[Paper], Budget], list[Summary]]
+WithScores = tuple[Summary, np.ndarray | None]
+Write = Callable[[Sequence[Paper], Budget], list[WithScores]]
 
 
 class Summarizer:
@@ -37,7 +43,7 @@ class Summarizer:
             if settings:
                 raise UsageError(f"the {model} baseline has no settings")
             baseline = BASELINES[model]
-            return cls(lambda papers, budget: [baseline(paper, budget) for paper in papers])
+            return cls(lambda papers, budget: [(baseline(paper, budget), None) for paper in papers])
 
         from raysum.use.bundle import Bundle
 
@@ -49,7 +55,7 @@ class Summarizer:
             raise UsageError("the device is gpu, and PyTorch finds none on this machine")
         task = bundle.task()
         network = bundle.model(task).to("cuda" if device != "cpu" and torch.cuda.is_available() else "cpu")
-        return cls(partial(task.summarize, network))
+        return cls(partial(task.summarize_with_scores, network))
 
     def summarize(self, paper: Paper, *, words: int | None = None, sentences: int | None = None) -> Summary:
         return next(self.summarize_all([paper], words=words, sentences=sentences))
@@ -58,16 +64,21 @@ class Summarizer:
         self, papers: Iterable[Paper], *, words: int | None = None, sentences: int | None = None
     ) -> Iterator[Summary]:
         """Summaries in the papers' order, made a few at a time."""
-        budget = Budget(words, sentences)
-        remaining = iter(papers)
-        while batch := list(islice(remaining, PAPERS_AT_ONCE)):
-            for paper in batch:
-                if not paper.sentences:
-                    raise InputError(paper.id, "no body to summarize")
-            summaries = self._write([paper.without_abstract() for paper in batch], budget)
-            for paper, summary in zip(batch, summaries, strict=True):
-                warning = language_warning(paper)
-                yield replace(summary, notes=(*summary.notes, warning)) if warning else summary
+        for summary, _ in summarize_with_scores(self, papers, Budget(words, sentences)):
+            yield summary
+
+
+def summarize_with_scores(summarizer: Summarizer, papers: Iterable[Paper], budget: Budget) -> Iterator[WithScores]:
+    """With each sentence's extraction probability, if the model has one. Not a method, since those are public."""
+    remaining = iter(papers)
+    while batch := list(islice(remaining, PAPERS_AT_ONCE)):
+        for paper in batch:
+            if not paper.sentences:
+                raise InputError(paper.id, "no body to summarize")
+        results = summarizer._write([paper.without_abstract() for paper in batch], budget)
+        for paper, (summary, scores) in zip(batch, results, strict=True):
+            warning = language_warning(paper)
+            yield replace(summary, notes=(*summary.notes, warning)) if warning else summary, scores
 
 
 def without_body(source: str, paper: Paper) -> InputError:
@@ -75,7 +86,11 @@ def without_body(source: str, paper: Paper) -> InputError:
 
 
 def model_location(model: str | os.PathLike[str]) -> Location:
+    # A user's model in a folder of that name comes first: scripts may have named it before there was a built-in one.
+    if model == BUILT_IN and not any(Path(BUILT_IN, inner, MODEL.file).exists() for inner in ("", "model")):
+        return BUILT_IN_FOLDER
     location = Location.of(model)
     if not location.exists():
-        raise UsageError(f"{model}: no such model folder, and no such baseline ({', '.join([*BASELINES, ORACLE])})")
+        names = ", ".join([BUILT_IN, *BASELINES, ORACLE])
+        raise UsageError(f"{model}: no such model folder, and no such baseline ({names})")
     return location
