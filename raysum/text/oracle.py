@@ -1,63 +1,88 @@
 """The greedy oracle: the sentences that, added one at a time, most raise ROUGE-1 F1 + ROUGE-2 F1."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import replace
-from itertools import chain, count
 
 import numpy as np
 
 from raysum.config.prepare import OracleVariant
-from raysum.paper import Paper, Sentence
-from raysum.text.rouge import stems
-
-_NOT_ALPHANUMERIC = re.compile(r"[^a-z0-9\s]")
+from raysum.paper import Paper, Section, Sentence
+from raysum.text.word_ids import END, bertsum_ids, stem_ids
 
 
-def bertsum_tokens(text: str) -> list[str]:
-    return _NOT_ALPHANUMERIC.sub("", text.lower()).split()
+def _distinct(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """As `np.unique` with counts, at half its cost on short arrays."""
+    values = np.sort(values)
+    is_edge = np.ones(len(values) + 1, bool)
+    is_edge[1:-1] = values[1:] != values[:-1]
+    edges = is_edge.nonzero()[0]
+    return values[edges[:-1]], edges[1:] - edges[:-1]
 
 
 class _Overlap:
-    """For one n-gram size, the F1 that the summary would have with each sentence added."""
+    """The score that the summary would have with each sentence added.
 
-    def __init__(self, grams: np.ndarray, owners: np.ndarray, sentences: int, as_sets: bool) -> None:
-        """`owners` is each n-gram's sentence; the reference has the number `sentences`."""
-        in_reference = owners == sentences
-        # Clipped counts need only the reference's n-grams. Sets need all, to know how large the summary's set is.
-        known = np.unique(grams if as_sets else grams[in_reference])
-        index = np.searchsorted(known, grams)
-        is_known = np.append(known, -1)[index] == grams
-        wanted = np.bincount(index[in_reference], minlength=len(known))
-        body = is_known & ~in_reference
-        pairs, counts = np.unique(owners[body] * len(known) + index[body], return_counts=True)
+    The arrays are so short that NumPy's calls cost more than their arithmetic, so unigrams and bigrams share them:
+    row `2 * sentence` has a sentence's unigrams, and the next its bigrams. The reference has the last two rows.
+    """
 
-        self.as_sets = as_sets
-        self.sentences = sentences
-        self.owner, self.gram = np.divmod(pairs, max(len(known), 1))
-        self.counts = counts
-        self.unmatched = np.minimum(wanted, 1) if as_sets else wanted
-        self.unseen = np.ones(len(known))
-        self.lengths: np.ndarray = np.bincount(owners[~in_reference], minlength=sentences)
-        self.reference_size = max(int(self.unmatched.sum()), 1)
-        self.matched = 0
-        self.size = 0
+    def __init__(self, words: np.ndarray, as_sets: bool) -> None:
+        ends = (words == END).nonzero()[0]
+        lengths = ends - np.append(-1, ends[:-1])
+        row = np.arange(0, 2 * len(ends), 2).repeat(lengths)
+        # Clipped counts need only the reference's words. Sets need all, to know how large the summary's set is.
+        known, _ = _distinct(words if as_sets else words[ends[-2] :])
+        renumbered = np.zeros(words.max() + 1, np.int32)
+        renumbered[known] = np.arange(len(known))
+        words = renumbered[words].astype(np.int64)
+        is_known = words != END
+        unigrams, bigrams = is_known.nonzero()[0], (is_known[:-1] & is_known[1:]).nonzero()[0]
+        pairs = words[bigrams] * len(known) + words[bigrams + 1]
+        known_pairs, _ = _distinct(pairs if as_sets else pairs[bigrams > ends[-2]])
+        pair_ids = known_pairs.searchsorted(pairs)
+        is_known = np.append(known_pairs, -1)[pair_ids] == pairs
 
-    def f1_with_each(self) -> np.ndarray:
-        self.gains = np.bincount(self.owner, np.minimum(self.counts, self.unmatched[self.gram]), self.sentences)
-        if self.as_sets:
-            self.lengths = np.bincount(self.owner, self.unseen[self.gram], self.sentences)
-        precision = (self.matched + self.gains) / np.maximum(self.size + self.lengths, 1)
-        recall = (self.matched + self.gains) / self.reference_size
-        return 2.0 * (precision * recall / (precision + recall + 1e-8))
+        grams = len(known) + len(known_pairs)
+        unigram_cells = row[unigrams] * grams + words[unigrams]
+        bigram_cells = ((row[bigrams] + 1) * grams + len(known) + pair_ids)[is_known]
+        cells, counts = _distinct(np.concatenate((unigram_cells, bigram_cells)))
+        self.rows = 2 * len(ends)
+        self.row = cells // grams
+        self.gram = cells - self.row * grams
+        self.counts = np.ones(len(cells)) if as_sets else counts.astype(float)
+        self.starts = self.row.searchsorted(np.arange(0, self.rows + 1, 2)).tolist()
+
+        reference = slice(self.starts[-2], None)
+        self.unmatched = np.zeros(grams)
+        self.unmatched[self.gram[reference]] = self.counts[reference]
+        self.unseen = np.ones(grams) if as_sets else None
+        self.lengths = self._sums(self.counts) if as_sets else np.maximum(lengths - [[1.0], [2.0]], 0)
+        self.reference_size = np.maximum(self.lengths[:, -1:], 1)
+        self.matched = np.zeros((2, 1))
+        self.size = np.zeros((2, 1))
+
+    def _sums(self, values: np.ndarray) -> np.ndarray:
+        """By n-gram size, then by sentence."""
+        return np.bincount(self.row, values, self.rows).reshape(-1, 2).T.copy()
+
+    def half_scores(self) -> np.ndarray:
+        self.matched_with = self._sums(np.minimum(self.counts, self.unmatched[self.gram])) + self.matched
+        if self.unseen is not None:
+            self.lengths = self._sums(self.unseen[self.gram])
+        self.size_with = self.lengths + self.size
+        precision = self.matched_with / np.maximum(self.size_with, 1.0)
+        recall = self.matched_with / self.reference_size
+        halves = precision * recall / (precision + recall + 1e-8)
+        return halves[0, :-1] + halves[1, :-1]
 
     def add(self, sentence: int) -> None:
-        self.matched += self.gains[sentence]
-        self.size += self.lengths[sentence]
-        own = slice(*np.searchsorted(self.owner, (sentence, sentence + 1)))
+        self.matched = self.matched_with[:, sentence, None]
+        self.size = self.size_with[:, sentence, None]
+        own = slice(self.starts[sentence], self.starts[sentence + 1])
         grams = self.gram[own]
-        self.unmatched[grams] = np.maximum(self.unmatched[grams] - self.counts[own], 0)
-        self.unseen[grams] = 0
+        self.unmatched[grams] = np.maximum(self.unmatched[grams] - self.counts[own], 0.0)
+        if self.unseen is not None:
+            self.unseen[grams] = 0
 
 
 def greedy_oracle(
@@ -71,46 +96,38 @@ def greedy_oracle(
     if not sentences:
         return []
     as_sets = variant != "rouge"
-    tokenize = bertsum_tokens if as_sets else stems
-    texts = [*map(tokenize, sentences), tokenize(reference)]
-    lengths = list(map(len, texts))
-    # A word's id is the place where it first occurs.
-    first_place: dict[str, int] = {}
-    words = np.fromiter(map(first_place.setdefault, chain.from_iterable(texts), count()), np.int64, sum(lengths))
-    owners = np.repeat(np.arange(len(texts)), lengths)
-    adjacent = owners[:-1] == owners[1:]
-    bigrams = (words[:-1] * len(words) + words[1:])[adjacent]
-    overlaps = [
-        _Overlap(words, owners, len(sentences), as_sets),
-        _Overlap(bigrams, owners[1:][adjacent], len(sentences), as_sets),
-    ]
-
+    overlap = _Overlap((bertsum_ids if as_sets else stem_ids)([*sentences, reference]), as_sets)
     section_of = np.unique(sections, return_inverse=True)[1] if variant == "spread" else None
     picked: list[int] = []
+    is_picked = np.zeros(len(sentences), bool)
     best = 0.0
     while len(picked) < cap:
-        scores = overlaps[0].f1_with_each() + overlaps[1].f1_with_each()
-        scores[picked] = -1
-        helpful = scores > best
-        if not helpful.any():
-            break
-        if section_of is not None:
-            turns = np.bincount(section_of[picked], minlength=len(sentences))[section_of]
+        scores = overlap.half_scores()
+        scores[is_picked] = -1
+        if section_of is not None and (helpful := scores > best).any():
+            turns = np.bincount(section_of[is_picked], minlength=len(sentences))[section_of]
             scores[turns > turns[helpful].min()] = -1
         choice = int(scores.argmax())
+        if scores[choice] <= best:
+            break
         best = scores[choice]
         picked.append(choice)
-        for overlap in overlaps:
-            overlap.add(choice)
+        is_picked[choice] = True
+        overlap.add(choice)
     return picked
 
 
 def with_oracle_labels(paper: Paper, cap: int, variant: OracleVariant = "rouge") -> Paper:
-    sections = [section.top_heading for section in paper.body for _ in section.sentences]
-    picked = set(greedy_oracle([s.text for s in paper.sentences], paper.reference, cap, variant, sections))
-    place = count()
-    body = tuple(
-        replace(section, sentences=tuple(Sentence(s.text, next(place) in picked) for s in section.sentences))
-        for section in paper.body
-    )
-    return replace(paper, body=body)
+    sentences = paper.sentences
+    sections = [part.top_heading for part in paper.body for _ in part.sentences] if variant == "spread" else ()
+    picked = greedy_oracle([s.text for s in sentences], paper.reference, cap, variant, sections)
+    # Most sentences have no label and get none, so they needn't be made again.
+    sentences = [Sentence(s.text) if s.oracle or s.role else s for s in sentences]
+    for place in picked:
+        sentences[place] = Sentence(sentences[place].text, True)
+    body, start = [], 0
+    for part in paper.body:
+        own = tuple(sentences[start : start + len(part.sentences)])
+        body.append(Section(part.heading, part.kind, own, part.parents))
+        start += len(own)
+    return replace(paper, body=tuple(body))
