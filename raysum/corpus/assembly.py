@@ -33,9 +33,14 @@ class Move:
     rows: dict[str, list[int]]
 
     def run(self) -> None:
+        # Reading it tests its checksums, so a file that can be copied as it is gets read too.
         table = read_table(self.staged)
         for split, rows in self.rows.items():
-            write_table(table.take(rows), self.corpus / split / self.staged.name)
+            file = self.corpus / split / self.staged.name
+            if len(rows) == len(table):
+                self.staged.copy_to(file)
+            else:
+                write_table(table.take(rows), file)
 
 
 class Notes:

@@ -81,7 +81,9 @@ _LABEL_WORDS = frozenset(
 @lru_cache(maxsize=4096)
 def heading_words(heading: str) -> str:
     """A heading in lower case, without accents or punctuation."""
-    plain = "".join(c for c in unicodedata.normalize("NFKD", heading) if not unicodedata.combining(c))
+    plain = heading
+    if not heading.isascii():
+        plain = "".join(c for c in unicodedata.normalize("NFKD", heading) if not unicodedata.combining(c))
     return " ".join(re.findall(r"[^\W\d_]+|\d+", plain.casefold().replace("&", " and ")))
 
 
@@ -108,6 +110,7 @@ def section_kinds(heading: str) -> tuple[str, ...]:
     return ("other",)
 
 
+@lru_cache(maxsize=4096)
 def is_back_matter(heading: str, nested: bool = False) -> bool:
     """Whether a section is about the article, not the research: competing interests, contributions and the like."""
     name = _name(heading)

@@ -1,6 +1,7 @@
 """Noticing text that the English models, or ROUGE, can't handle."""
 
 import re
+import string
 
 from raysum.paper import Paper
 
@@ -25,13 +26,17 @@ _FOREIGN = frozenset(
 )
 _WORD = re.compile(r"[^\W\d_]+")
 _LATIN = re.compile(r"[a-zà-ɏḀ-ỿ]")
+_SHAPES = bytes(ord("a" if chr(byte) in string.ascii_letters else " ") for byte in range(256))
 
 
 def language_warning(paper: Paper) -> str | None:
     """A sentence for the user, if the body is in another language. A very short body gets the benefit of the doubt."""
     sentences = paper.sentences
     sample = sentences[:: max(len(sentences) // _SAMPLE_SENTENCES, 1)]
-    words = _WORD.findall(" ".join(sentence.text[:1000] for sentence in sample).lower())
+    text = " ".join([sentence.text[:1000] for sentence in sample])
+    if _is_plainly_english(text):
+        return None
+    words = _WORD.findall(text.lower())
     letters = "".join(words)
     if len(letters) >= _FEWEST_LETTERS and len(_LATIN.findall(letters)) < _LEAST_LATIN * len(letters):
         return "The text is mostly not in Latin letters: the models are made for English, and ROUGE can't score it."
@@ -42,3 +47,13 @@ def language_warning(paper: Paper) -> str | None:
     if foreign >= _LEAST_FOREIGN * len(words) or accented >= _LEAST_ACCENTED * len(letters):
         return "The text doesn't look like English, which the models and the sentence splitter are made for."
     return None
+
+
+def _is_plainly_english(text: str) -> bool:
+    """Whether it would pass even if each other character were a foreign word. This needs no list of the words."""
+    narrow = text.encode("ascii", "ignore")
+    others = len(text) - len(narrow)
+    shapes = narrow.translate(_SHAPES)
+    most_words = shapes.count(b" a") + 1 + 2 * others
+    english = sum(text.count(f" {word} ") for word in ("the", "of", "and"))
+    return english >= _LEAST_ENGLISH * most_words and shapes.count(b"a") >= 2 * others

@@ -34,15 +34,23 @@ _DESIGNATED = re.compile(
     r" (?:[A-Z] (?:and|or) )?$"
 )
 _OTHER_SCRIPTS = tuple("。！？।؟")
+_USUAL = bytes(byte for byte in range(128) if byte == ord(" ") or not chr(byte).isspace())
+_SPACE = re.compile(r"\s")
 _LONGEST_ABBREVIATION = 7
 _LONGEST_ASIDE = 400
 
 
+def single_spaced(text: str) -> str:
+    """`" ".join(text.split())`, several times faster on the usual text, which has no spaces to change."""
+    unusual = text.encode(errors="ignore").translate(None, _USUAL)
+    if "  " in text or (unusual and _SPACE.search(unusual.decode())):
+        return " ".join(text.split())
+    return text.strip()
+
+
 def split_sentences(text: str) -> list[str]:
     """The sentences of one paragraph, with single spaces. Nothing but white space is changed."""
-    if "  " in text or not text.isprintable():
-        text = " ".join(text.split())
-    text = _GLUED.sub(_unglue, text.strip())
+    text = _GLUED.sub(_unglue, single_spaced(text))
     proposed: set[int] | None = None
     ends = [0]
     # A pattern that starts with one literal character scans several times faster.
@@ -53,7 +61,7 @@ def split_sentences(text: str) -> list[str]:
             verdict = stop.end() in proposed
         if verdict:
             ends.append(stop.end())
-    if not text.isascii() and any(mark in text for mark in _OTHER_SCRIPTS):
+    if not text.isascii() and any(map(text.__contains__, _OTHER_SCRIPTS)):
         ends = sorted(
             {
                 *ends,
@@ -76,7 +84,7 @@ def _unglue(stop: re.Match[str]) -> str:
 
 def _ends_sentence(text: str, start: int, stop: int, following: int) -> bool | None:
     """Whether the sentence that began at `start` ends with the mark at `stop`. None leaves it to sentencex."""
-    word_start = max(text.rfind(" ", start, stop) + 1, start)
+    word_start = text.rfind(" ", start, stop) + 1 or start
     word, first = text[word_start:stop].lstrip("([\"'“‘"), text[following]
     if first in ",;:.)]" or (first.islower() and not _TERM.match(text, following)):
         return False
@@ -105,10 +113,9 @@ def _is_designation(text: str, letter: int, following: int) -> bool:
 
 
 def _in_brackets(text: str, start: int, position: int) -> bool:
-    start = max(start, position - _LONGEST_ASIDE)
-    for opening, closing in ("()", "[]"):
-        opened = text.rfind(opening, start, position)
-        if opened >= 0 and text.find(closing, opened, position) < 0:
+    before = text[max(start, position - _LONGEST_ASIDE) : position]
+    for opening, closing in (("(", ")"), ("[", "]")):
+        if opening in before and closing not in before.rpartition(opening)[2]:
             closed = text.find(closing, position, position + _LONGEST_ASIDE)
             if closed >= 0 and text.find(opening, position, closed) < 0:
                 return True

@@ -2,7 +2,7 @@ import random
 
 import pytest
 
-from raysum.text.sentences import split_sentences
+from raysum.text.sentences import single_spaced, split_sentences
 
 
 @pytest.mark.parametrize(
@@ -40,3 +40,9 @@ def test_only_white_space_changes():
         found = split_sentences(text)
         assert "".join("".join(found).split()) == "".join(text.split())
         assert all(sentence and sentence == " ".join(sentence.split()) for sentence in found)
+
+
+def test_single_spaced_knows_every_kind_of_space():
+    for character in map(chr, (*range(0x3100), 0xD800)):
+        text = f" a{character}b {character}"
+        assert single_spaced(text) == " ".join(text.split())

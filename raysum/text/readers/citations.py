@@ -102,7 +102,7 @@ def _bracketed(match: re.Match[str]) -> str:
     if _NAMED not in inner:
         rest = _CITATION.sub("", inner)
         # Unlinked numbers count as citations too: in "[3-5]" often only the first is a link.
-        if _FILLER.fullmatch(rest) or (_NUMBER in inner and _NUMBERS_ONLY.fullmatch(rest)):
+        if not rest or _FILLER.fullmatch(rest) or (_NUMBER in inner and _NUMBERS_ONLY.fullmatch(rest)):
             return _kept(whole) if _NUMBER in inner and _NEEDS_OBJECT.search(_before(match)[-16:]) else _GAP
     elif _YEARS.fullmatch(inner) and _AUTHOR_BEFORE.search(_before(match)):
         return _kept(whole)

@@ -88,7 +88,7 @@ def _is_xml(text: str) -> bool:
 
 
 def _xml_papers(text: str, document: Document) -> Iterator[Paper | InputError]:
-    if text.count("<") > limits.MAX_XML_TAGS:
+    if len(text) > limits.MAX_XML_TAGS and text.count("<") > limits.MAX_XML_TAGS:
         raise Unreadable(f"more than the limit of {limits.MAX_XML_TAGS:,} tags in one XML file")
     root = parse_xml(text)
     for reader in (tei, jats):

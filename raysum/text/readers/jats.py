@@ -25,7 +25,8 @@ _EMPHASIS = frozenset({"bold", "italic", "sc", "underline"})
 
 
 def recognises(root: Element) -> bool:
-    return next(root.iter("{*}article"), None) is not None
+    # lxml's iterators look ahead for the next match, through the whole tree if there is none.
+    return root.tag == "article" or next(root.iter("{*}article"), None) is not None
 
 
 def read(root: Element, document: Document) -> Iterator[Paper | InputError]:
@@ -111,7 +112,7 @@ def _block(element: Element, place: Place, in_abstract: bool, as_text: bool = Fa
             else:
                 yield from _block(run, place, in_abstract)
     elif tag in ("sec", "boxed-text"):
-        title = element.find("title")
+        title = next(element.iterchildren("title"), None)
         heading = text_of(element.find("caption/title") if title is None else title).rstrip(":. ")
         hint = element.get("sec-type", "")
         if in_abstract:

@@ -5,6 +5,7 @@ import unicodedata
 
 from raysum.text.readers.citations import RAISED, mark, remove_citations
 from raysum.text.readers.markup import Element, local_name
+from raysum.text.sentences import single_spaced
 
 FORMULA = "[formula]"
 
@@ -15,6 +16,7 @@ NOT_PROSE = frozenset(
     table-wrap table-wrap-foot table-wrap-group title""".split()  # noqa: SIM905
 )
 _BREAKS_PARAGRAPH = frozenset({"p", "list", "def-list", "disp-quote", "statement", "speech", "verse-group", "sec"})
+_STYLES = frozenset({"italic", "bold", "sub"})
 _FORMULAS = frozenset({"inline-formula", "disp-formula", "disp-formula-group", "math", "tex-math"})
 _CITATION_NUMBERS = re.compile(r"[\s\d,;\-‐‑‒–—−()\[\]]*")
 _ENDS_CLAUSE = re.compile(r"(?:[a-z]{3}|\bal|\))[.,;:]$")
@@ -55,16 +57,15 @@ class _Writer:
             for character in _INVISIBLE:
                 if character in text:
                     text = text.replace(character, "")
-        # isprintable is false for every kind of space but the plain one, and far quicker than splitting.
-        if "  " in text or not text.isprintable():
-            text = " ".join(text.split())
-        if (text := remove_citations(text.strip())) and text != FORMULA:
+        if (text := remove_citations(single_spaced(text))) and text != FORMULA:
             self.runs.append(_LOOSE_SPACE.sub("", text) if " ." in text or " ," in text or " ;" in text else text)
 
     def contents(self, element: Element) -> None:
         pieces = self._pieces
         if text := element.text:
             pieces.append(text)
+        if not len(element):
+            return  # lxml's iterators are costly to make.
         for child in element:
             self._child(child)
             if tail := child.tail:
@@ -76,6 +77,8 @@ class _Writer:
             self._link(child)
         elif tag == "sup":
             self._superscript(child)
+        elif tag in _STYLES:
+            self.contents(child)
         elif tag in NOT_PROSE:
             # A float can sit between two sentences with no space on either side.
             self._pieces.append(RAISED)

@@ -25,7 +25,7 @@ _DEFINITION = re.compile(rf"<!ENTITY\s+([\w.-]+)\s+({_QUOTED})")
 _ENTITY = re.compile(r"&(?!(?:amp|lt|gt|quot|apos);)([A-Za-z_][\w.-]*+);")
 _CDATA = re.compile(r"(<!\[CDATA\[.*?(?:\]\]>|\Z))", re.DOTALL)
 # XML forbids these; word processors leave them in text.
-_CONTROLS = bytes.maketrans(b"\x0b\x0c\x1a", b"   ")
+_CONTROLS = (b"\x0b", b"\x0c", b"\x1a")
 _SECOND_DOCUMENT = (etree.ErrorTypes.ERR_DOCUMENT_END, etree.ErrorTypes.ERR_RESERVED_XML_NAME)
 _UNDECLARED_PREFIX = "NS_ERR_UNDEFINED_NAMESPACE"
 
@@ -105,7 +105,9 @@ class _Entities:
 
 
 def _tree(text: str) -> Element:
-    data = text.encode(errors="replace").translate(_CONTROLS)
+    data = text.encode(errors="replace")
+    for control in _CONTROLS:
+        data = data.replace(control, b" ")
     parser = _parser(recover=False)
     try:
         return etree.fromstring(data, parser)
@@ -139,6 +141,9 @@ def _cause(error: etree.XMLSyntaxError, text: str) -> str:
 def outermost(root: Element, name: str, stem: str) -> Iterator[tuple[Element, str, int | None]]:
     """The elements of this name that no other encloses, each with an id of last resort and, among several, a number."""
     tag = "{*}" + name
-    found = [element for element in root.iter(tag) if next(element.iterancestors(tag), None) is None]
+    if root.tag == name:
+        found = [root]
+    else:
+        found = [element for element in root.iter(tag) if next(element.iterancestors(tag), None) is None]
     for number, element in enumerate(found, 1):
         yield (element, stem, None) if len(found) == 1 else (element, f"{stem}-{number}", number)
