@@ -53,6 +53,15 @@ def model(corpus, encoder, tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
+def labeller(corpus, encoder, tmp_path_factory):
+    """A role labeller's bundle, untrained."""
+    values = extractor_config(corpus.location, tmp_path_factory.mktemp("labeller"), encoder)
+    config = load_training_config(values, ["model.task=roles"])
+    set_up_run(config)
+    return RunFolder(Location.of(config.output)).initial_model.uri
+
+
+@pytest.fixture(scope="session")
 def pool():
     ranks = RankPool()
     yield ranks
