@@ -58,11 +58,11 @@ class Extractor(SentenceModel):
         return Prediction(self.selection_head(vectors).squeeze(-1).float(), self.section_head(vectors).float(), counts)
 
     def forward(
-        self, targets: Tensor, labels: Tensor, present: Tensor, counts: Tensor | None = None, **inputs: Tensor
+        self, oracle: Tensor, labels: Tensor, present: Tensor, counts: Tensor | None = None, **inputs: Tensor
     ) -> dict[str, Tensor]:
-        """A count below 0 is that of a sentence's end."""
+        """`oracle` holds hard or soft targets. A count below 0 is that of a sentence's end."""
         found = self.predict(present, **inputs)
-        selection = functional.binary_cross_entropy_with_logits(found.selection, targets, reduction="none")
+        selection = functional.binary_cross_entropy_with_logits(found.selection, oracle, reduction="none")
         section = functional.cross_entropy(found.section.transpose(1, 2), labels, reduction="none")
         sums = {"selection": (selection * present).sum(), "section": (section * present).sum()}
         if found.counts is not None and counts is not None:

@@ -106,10 +106,10 @@ class ExtractTask(Task):
                 targets = grams.mean_over_pairs(counts > 0)
             if self.lexicon:
                 example["counts"] = np.where(grams.is_real, counts.clip(max=1000), -1).astype(np.int16)
-        return [example | {"targets": targets.astype(np.float32), "labels": labels.astype(np.int8)}]
+        return [example | {"oracle": targets.astype(np.float32), "labels": labels.astype(np.int8)}]
 
     def example_size(self, example: Example) -> int:
-        return len(example[next(name for name in ("tokens", "words", "targets") if name in example)])
+        return len(example[next(name for name in ("tokens", "words", "oracle") if name in example)])
 
     def _pack(self, papers: Sequence[Example], sentences: Sequence[int]) -> dict[str, Tensor]:
         inputs = self.encoder.packer.pack(papers) if self.encoder else {}
@@ -119,9 +119,9 @@ class ExtractTask(Task):
         return inputs | pack_words(papers) if self.lexicon else inputs
 
     def collate(self, examples: Sequence[Example], limits: Limits | None) -> Batch:
-        sentences = [len(example["targets"]) for example in examples]
+        sentences = [len(example["oracle"]) for example in examples]
         inputs = self._pack(examples, sentences)
-        for name, dtype in (("targets", torch.float32), ("labels", torch.int64)):
+        for name, dtype in (("oracle", torch.float32), ("labels", torch.int64)):
             inputs[name] = _padded([example[name] for example in examples], dtype)
         counts = {"selection": sum(sentences), "section": sum(sentences)}
         if self.config.count_weight:
