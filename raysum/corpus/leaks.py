@@ -53,5 +53,11 @@ class Wording:
 
     def repeats_abstract(self) -> bool:
         sentences = [text for text in self._abstract if len(text) >= _SHORTEST_SENTENCE]
-        repeated = sum(len(text) for text in sentences if text in self._body)
-        return bool(sentences) and repeated >= _REPEATED * sum(map(len, sentences))
+        repeated = total = sum(map(len, sentences))
+        # Each search runs through the whole body, and the longest few usually settle it.
+        for text in sorted(sentences, key=len, reverse=True):
+            if text not in self._body:
+                repeated -= len(text)
+                if repeated < _REPEATED * total:
+                    return False
+        return bool(sentences)

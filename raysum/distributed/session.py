@@ -17,6 +17,8 @@ import ray
 from raysum.environment import worker_environment
 from raysum.errors import RaysumError, UsageError, first_line
 
+_IDLE_WORKER_MS = "RAY_idle_worker_killing_time_threshold_ms"
+
 
 @contextmanager
 def ray_session() -> Iterator[None]:
@@ -89,6 +91,8 @@ def _start(home: Path) -> None:
         # The workers' home isn't the head's, so they couldn't find a token file there.
         os.environ["RAY_AUTH_TOKEN"] = secrets.token_hex(32)
     for_ray = {"HOME": str(home), "PYTHONUSERBASE": site.getuserbase(), "RAY_worker_niceness": "0"}
+    # By default Ray ends a spare worker after one idle second, and the next one takes longer than that to import.
+    for_ray[_IDLE_WORKER_MS] = os.environ.get(_IDLE_WORKER_MS, "30000")
     with _variables(for_ray):
         _init("local", for_workers, include_dashboard=False)
 

@@ -2,6 +2,7 @@
 
 import re
 import string
+from itertools import accumulate
 
 from raysum.paper import Paper
 
@@ -55,5 +56,5 @@ def _is_plainly_english(text: str) -> bool:
     others = len(text) - len(narrow)
     shapes = narrow.translate(_SHAPES)
     most_words = shapes.count(b" a") + 1 + 2 * others
-    english = sum(text.count(f" {word} ") for word in ("the", "of", "and"))
-    return english >= _LEAST_ENGLISH * most_words and shapes.count(b"a") >= 2 * others
+    english = accumulate(text.count(f" {word} ") for word in ("the", "of", "and", "to", "with", "were", "for"))
+    return any(count >= _LEAST_ENGLISH * most_words for count in english) and shapes.count(b"a") >= 2 * others

@@ -47,10 +47,11 @@ class _Overlap:
         bigram_cells = ((row[bigrams] + 1) * grams + len(known) + pair_ids)[is_known]
         cells, counts = _distinct(np.concatenate((unigram_cells, bigram_cells)))
         self.rows = 2 * len(ends)
-        self.row = cells // grams
-        self.gram = cells - self.row * grams
+        row = cells // grams
+        self.gram = cells - row * grams
+        self.bin = (row & 1) * len(ends) + (row >> 1)
         self.counts = np.ones(len(cells)) if as_sets else counts.astype(float)
-        self.starts = self.row.searchsorted(np.arange(0, self.rows + 1, 2)).tolist()
+        self.starts = row.searchsorted(np.arange(0, self.rows + 1, 2)).tolist()
 
         reference = slice(self.starts[-2], None)
         self.unmatched = np.zeros(grams)
@@ -63,7 +64,7 @@ class _Overlap:
 
     def _sums(self, values: np.ndarray) -> np.ndarray:
         """By n-gram size, then by sentence."""
-        return np.bincount(self.row, values, self.rows).reshape(-1, 2).T.copy()
+        return np.bincount(self.bin, values, self.rows).reshape(2, -1)
 
     def half_scores(self) -> np.ndarray:
         self.matched_with = self._sums(np.minimum(self.counts, self.unmatched[self.gram])) + self.matched

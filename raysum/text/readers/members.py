@@ -67,7 +67,7 @@ class _Ending:
 
 def tar_members(stream: Stream) -> Iterator[Member]:
     source: Any = _Ending(stream)
-    with tarfile.open(fileobj=source, mode="r|", tarinfo=_StrictHeader) as archive:
+    with tarfile.open(fileobj=source, mode="r|", bufsize=CHUNK, tarinfo=_StrictHeader) as archive:
         while member := archive.next():
             archive.members.clear()  # type: ignore[attr-defined]  # It would grow with the archive.
             if member.isfile():

@@ -29,7 +29,8 @@ def is_litter(name: str) -> bool:
 
 def printable(name: str) -> str:
     """A name that can be written as UTF-8, even if its bytes on disk are in another encoding."""
-    return os.fsencode(name).decode(errors="backslashreplace")
+    # No copy where none is needed: a corpus of loose files has a name for each, all of them on the driver.
+    return name if name.isascii() else os.fsencode(name).decode(errors="backslashreplace")
 
 
 def extension(name: str) -> str:
