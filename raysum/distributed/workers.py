@@ -18,7 +18,7 @@ from raysum.training.run_folder import RunFolder
 
 _POLL_SECONDS = 0.5
 # glibc hands each large tensor back to the kernel, and the next step pays for its pages again.
-_KEEP_FREED_MEMORY = {"MALLOC_ARENA_MAX": "1", "MALLOC_MMAP_MAX_": "0", "MALLOC_TRIM_THRESHOLD_": str(4 << 30)}
+KEEP_FREED_MEMORY = {"MALLOC_ARENA_MAX": "1", "MALLOC_MMAP_MAX_": "0", "MALLOC_TRIM_THRESHOLD_": str(4 << 30)}
 
 
 class _Mailbox:
@@ -77,7 +77,7 @@ def _fit(config: TrainConfig, examples: Location, mailbox: Any) -> None:
             storage_path=path,
             storage_filesystem=filesystem,
             failure_config=FailureConfig(max_failures=config.retries),
-            worker_runtime_env={"env_vars": {} if on_gpu else _KEEP_FREED_MEMORY},
+            worker_runtime_env={"env_vars": {} if on_gpu else KEEP_FREED_MEMORY},
         ),
     ).fit()
 

@@ -20,10 +20,17 @@ def share_sources_between_beams(model: nn.Module) -> bool:
     if any(config._attn_implementation not in ("sdpa", _SHARED) for config in configs):
         return False
     AttentionInterface.register(_SHARED, _attend)
-    AttentionMaskInterface.register(_SHARED, sdpa_mask)
+    AttentionMaskInterface.register(_SHARED, _mask)
     for config in configs:
         config._attn_implementation = _SHARED
     return True
+
+
+def _mask(*sizes: int, attention_mask: Tensor | None = None, **options: Any) -> Tensor | None:
+    if attention_mask is not None and not attention_mask.is_cpu:
+        # To find out whether the mask can be left out, the host would wait for the GPU.
+        options |= {"allow_is_causal_skip": False, "allow_is_bidirectional_skip": False}
+    return sdpa_mask(*sizes, attention_mask=attention_mask, **options)
 
 
 def _attend(

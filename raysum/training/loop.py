@@ -83,13 +83,16 @@ class _Loop:
         return self._budget_used >= 1
 
     def run(self) -> Outcome:
+        self._clock = time.perf_counter()
         while not self._is_finished and not self.stop_requested:
             self._train_until_something_is_due()
-            step = self.position.step
+            step, paused = self.position.step, time.perf_counter()
             if step % self.config.validation.every == 0 or self._is_finished:
                 self._validate()
             if step % self.config.checkpoint.every == 0 or self._is_finished or self.stop_requested:
                 self._checkpoint()
+            # Reporting counts as training time; validating and saving don't.
+            self._clock += time.perf_counter() - paused
         if self._is_finished and self.schedule.limits:
             stage = self.schedule.position.stage + 1
             self._tell(Notice(f"Training ended in truncation stage {stage}, before it reached the full lengths."))
@@ -103,20 +106,20 @@ class _Loop:
         periods = (config.tracking.every, config.validation.every, config.checkpoint.every, config.max_steps)
         # Taken before the steps, since the last of them may end a stage.
         self._trained_at_full_length = self.schedule.limits is None
-        started = time.perf_counter()
         results: list[StepResult] = []
         while True:
             step = self.position.step + len(results) + 1
             results.append(self.stepper.take(step, self.schedule.limits))
             if any(step % period == 0 for period in periods) or self.schedule.may_end_after(len(results)):
                 break
-        self._account_for(results, started)
+        self._account_for(results)
 
-    def _account_for(self, results: list[StepResult], started: float) -> None:
+    def _account_for(self, results: list[StepResult]) -> None:
         terms = self.ranks.total(torch.stack([result.losses for result in results]))
         losses = (terms * self.stepper.weights).sum(dim=1).tolist()
         # The first rank's clock decides, so that all agree on when time is up.
-        own = (sum(result.tokens for result in results), (time.perf_counter() - started) * self.ranks.is_first)
+        started, self._clock = self._clock, time.perf_counter()
+        own = (sum(result.tokens for result in results), (self._clock - started) * self.ranks.is_first)
         tokens, seconds = self.ranks.total(torch.tensor(own, dtype=torch.float64)).tolist()
         stage = self.schedule.metrics()
         for loss in losses:
@@ -132,7 +135,7 @@ class _Loop:
             "train/loss": sum(losses) / len(losses),
             **{f"train/loss_{t}": v for t, v in zip(self.stepper.terms, terms.mean(dim=0).tolist(), strict=True)},
             "train/learning_rate": config.optimizer.lr * rate_factor(config.optimizer, step, config.max_steps),
-            "train/epoch": step / self.stepper.sampler.steps_per_epoch,
+            "train/epoch": step / self.stepper.feed.sampler.steps_per_epoch,
             "speed/tokens_per_second": tokens / seconds,
             "speed/examples_per_second": len(results) * config.batch_size / seconds,
             "speed/training_minutes": self.position.seconds / 60,

@@ -10,7 +10,7 @@ from raysum.config.training import OptimizerConfig
 SLOTS = {"adamw": ("exp_avg", "exp_avg_sq"), "adam": ("exp_avg", "exp_avg_sq"), "adagrad": ("sum",)}
 
 
-def build_optimizer(model: nn.Module, config: OptimizerConfig, on_cpu: bool) -> optim.Optimizer:
+def build_optimizer(model: nn.Module, config: OptimizerConfig) -> optim.Optimizer:
     by_rate: dict[float, list[nn.Parameter]] = {}
     for name, parameter in model.named_parameters():
         if parameter.requires_grad:
@@ -22,7 +22,7 @@ def build_optimizer(model: nn.Module, config: OptimizerConfig, on_cpu: bool) -> 
             groups,
             weight_decay=config.weight_decay,
             initial_accumulator_value=config.initial_accumulator,
-            fused=on_cpu or None,
+            fused=True,
         )
     kind = optim.AdamW if config.name == "adamw" else optim.Adam
     return kind(groups, weight_decay=config.weight_decay, fused=True)

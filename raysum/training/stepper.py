@@ -7,13 +7,13 @@ import torch
 from torch import Tensor, nn
 
 from raysum.config.training import TrainConfig
-from raysum.tasks.base import Batch, Limits, Task
+from raysum.tasks.base import Limits, Task
 from raysum.training.engines import start_engine
 from raysum.training.engines.base import EngineState
 from raysum.training.examples import Examples
+from raysum.training.feed import Feed
 from raysum.training.optimizer import rate_factor
 from raysum.training.ranks import Ranks
-from raysum.training.sampler import Sampler, micro_batches
 
 
 @dataclass(frozen=True)
@@ -25,14 +25,12 @@ class StepResult:
 
 class Stepper:
     def __init__(self, task: Task, model: nn.Module, examples: Examples, config: TrainConfig, ranks: Ranks) -> None:
-        self.task = task
-        self.examples = examples
         self.config = config
         self.ranks = ranks
-        self.sampler = Sampler(examples.sizes, config.batch_size, config.seed)
+        self.feed = Feed(task, examples, config, ranks)
         self.terms = list(task.loss_weights())
         self.weights = torch.tensor(list(task.loss_weights().values()), device=ranks.device)
-        self._probe = self._on_device(task.collate([examples[int(examples.sizes.argmin())]], None))
+        self._probe = self._on_device(task.collate([examples[int(examples.sizes.argmin())]], None).inputs)
         _freeze_unused(model.to(ranks.device).train(), self._probe)
         if config.activation_checkpointing:
             model.checkpoint_activations()  # type: ignore[operator]
@@ -41,18 +39,14 @@ class Stepper:
     def restore(self, state: EngineState) -> None:
         self.engine.restore(state, self._probe, self.config.accumulation)
 
-    def _on_device(self, batch: Batch) -> dict[str, Tensor]:
-        if self.ranks.device.type == "cpu":
-            return batch.inputs
-        return {name: x.pin_memory().to(self.ranks.device, non_blocking=True) for name, x in batch.inputs.items()}
+    def _on_device(self, inputs: dict[str, Tensor]) -> dict[str, Tensor]:
+        return {name: values.to(self.ranks.device, non_blocking=True) for name, values in inputs.items()}
 
     def take(self, step: int, limits: Limits | None) -> StepResult:
         """Steps are numbered from 1."""
         config, ranks = self.config, self.ranks
-        shares = micro_batches(self.sampler.batch(step - 1), ranks.rank, ranks.count, config.accumulation)
-        batches = [self.task.collate([self.examples[index] for index in share], limits) for share in shares]
-        own_counts = [sum(batch.counts[term] for batch in batches) for term in self.terms]
-        counts = ranks.total(torch.tensor(own_counts, dtype=torch.float32)).clamp(min=1)
+        share = self.feed.share(step, limits)
+        counts = ranks.total(share.counts).clamp(min=1)
 
         def means(sums: dict[str, Tensor]) -> Tensor:
             return torch.stack([sums[term] for term in self.terms]) / counts
@@ -61,12 +55,13 @@ class Stepper:
         torch.manual_seed(int(np.random.SeedSequence([config.seed, step, ranks.rank]).generate_state(1)[0]))
         self.engine.set_rate(rate_factor(config.optimizer, step, config.max_steps))
         losses = torch.zeros_like(counts)
-        for batch in batches:
+        for inputs in share.micro_batches:
+            last = inputs is share.micro_batches[-1]
             sums = self.engine.accumulate(
-                self._on_device(batch), lambda sums: (means(sums) * self.weights).sum(), last=batch is batches[-1]
+                self._on_device(inputs), lambda sums: (means(sums) * self.weights).sum(), last
             )
             losses += means(sums).detach()
-        return StepResult(losses, sum(batch.tokens for batch in batches))
+        return StepResult(losses, share.tokens)
 
 
 def _freeze_unused(model: nn.Module, inputs: dict[str, Tensor]) -> None:

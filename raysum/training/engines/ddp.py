@@ -16,8 +16,9 @@ from raysum.training.ranks import Ranks
 class DdpEngine(Engine):
     def __init__(self, model: nn.Module, config: TrainConfig, ranks: Ranks, precision: str) -> None:
         super().__init__(model, config, ranks)
-        self.model = DistributedDataParallel(model, gradient_as_bucket_view=True)
-        self.optimizer = build_optimizer(model, config.optimizer, on_cpu=ranks.device.type == "cpu")
+        # No buffer of our models changes, so there is no need to send them at every step.
+        self.model = DistributedDataParallel(model, gradient_as_bucket_view=True, forward_sync_buffers=False)
+        self.optimizer = build_optimizer(model, config.optimizer)
         self.clip = config.optimizer.clip
         self.half = {"bf16": torch.bfloat16, "fp16": torch.float16}.get(precision)
         self.scaler = torch.amp.GradScaler(ranks.device.type, enabled=precision == "fp16")

@@ -32,13 +32,15 @@ def deepspeed_settings(config: TrainConfig, precision: str, weights: int, on_gpu
     if config.deepspeed.offload == "all":
         zero["offload_param"] = {"device": "cpu", "pin_memory": on_gpu}
     return {
-        # DeepSpeed uses this only to report throughput; the sampler decides the real batches.
+        # DeepSpeed asks for this; the sampler decides the real batches.
         "train_micro_batch_size_per_gpu": 1,
         "gradient_accumulation_steps": config.accumulation,
         "gradient_clipping": config.optimizer.clip,
         "bf16": {"enabled": precision == "bf16"},
         "fp16": {"enabled": precision == "fp16"},
         "zero_optimization": zero,
+        # This timer would make the host wait for the GPU twice a micro-batch.
+        "timers": {"throughput": {"enabled": False}},
         # torch's optimizers need no compiler on the worker.
         "zero_force_ds_cpu_optimizer": False,
         "zero_allow_untested_optimizer": True,
@@ -63,7 +65,7 @@ class DeepSpeedEngine(Engine):
         super().__init__(model, config, ranks)
         on_gpu = ranks.device.type == "cuda"
         self.deepspeed = _import_deepspeed(on_gpu)
-        optimizer = build_optimizer(model, config.optimizer, on_cpu=not on_gpu or config.deepspeed.offload != "none")
+        optimizer = build_optimizer(model, config.optimizer)
         weights = sum(parameter.numel() for parameter in self.parameters.values())
         self.engine, wrapper, _, _ = self.deepspeed.initialize(
             model=model, optimizer=optimizer, config=deepspeed_settings(config, precision, weights, on_gpu)
