@@ -8,9 +8,14 @@ from typing import Protocol
 import torch
 from torch import Tensor
 
+_BLOCK = 64
+
 
 class Decoder(Protocol):
-    """A batch being written. Both methods give float32 log-probabilities, which the search may overwrite."""
+    """A batch being written.
+
+    Both methods give float32 log-probabilities, which the search may overwrite, and so may the next call.
+    """
 
     def first(self) -> Tensor:
         """Scores of the first token: (examples, 1, vocabulary)."""
@@ -97,10 +102,23 @@ def beam_search(
 def _best_continuations(log_probs: Tensor, totals: Tensor, beams: int) -> tuple[Tensor, Tensor, Tensor]:
     """The new beams, best first: their total log-probabilities, the beams that they extend, and their last tokens."""
     width = min(beams, log_probs.size(2))
-    scores, tokens = log_probs.topk(width, dim=2)
+    scores, tokens = _top(log_probs, width)
     candidates = (totals[:, :, None] + scores).flatten(1)
     totals, picks = candidates.topk(min(beams, candidates.size(1)), dim=1)
     return totals, picks // width, tokens.flatten(1).gather(1, picks)
+
+
+def _top(scores: Tensor, count: int) -> tuple[Tensor, Tensor]:
+    """`topk` over the vocabulary. Maxima are several times faster, and the best scores lie in the best blocks."""
+    blocks, rest = divmod(scores.size(2), _BLOCK)
+    if blocks <= count:
+        return scores.topk(count, dim=2)
+    best = scores.unfold(2, _BLOCK, _BLOCK).amax(dim=3).topk(count, dim=2).indices
+    within = torch.arange(_BLOCK, device=scores.device)
+    left_over = (blocks * _BLOCK + within[:rest]).expand(*scores.shape[:2], -1)
+    tokens = torch.cat([(best[..., None] * _BLOCK + within).flatten(2), left_over], dim=2)
+    top, picks = scores.gather(2, tokens).topk(count, dim=2)
+    return top, tokens.gather(2, picks)
 
 
 def _block_repeats(log_probs: Tensor, history: Tensor, size: int) -> None:

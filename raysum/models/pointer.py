@@ -13,6 +13,7 @@ from torch.utils.checkpoint import checkpoint
 
 from raysum.models.attention import Attention, Memory, stack_steps
 from raysum.models.padding import source_mask
+from raysum.models.softmax import wanted_log_probs
 
 PAD, UNKNOWN, START, END = range(4)
 
@@ -185,11 +186,8 @@ class _Output(nn.Module):
         chunks = zip(features.split(_CHECKPOINTED_TOKENS), wanted.split(_CHECKPOINTED_TOKENS), strict=True)
         return torch.cat([checkpoint(self._wanted, *chunk, use_reentrant=False) for chunk in chunks])
 
-    def logits(self, features: Tensor) -> Tensor:
-        return functional.linear(features, self.weight, self.bias).float()
-
     def _wanted(self, features: Tensor, wanted: Tensor) -> Tensor:
-        return -functional.cross_entropy(self.logits(features), wanted, reduction="none")
+        return wanted_log_probs(functional.linear(features, self.weight, self.bias), wanted)
 
 
 def _linear(inputs: int, outputs: int) -> tuple[nn.Parameter, nn.Parameter]:
@@ -204,7 +202,15 @@ class _Decoder:
         mask = source_mask(source, source_lengths)
         keys, states, hidden, cell = model.encoder(model.embed(source), mask)
         self._model, self._source = model, source
-        self._extra_words = max(0, int(source.max()) + 1 - model.vocabulary)
+        # Words outside the vocabulary get columns of their own, where generating is impossible.
+        extra = max(0, int(source.max()) + 1 - model.vocabulary) if model.copy else 0
+        self._weight = functional.pad(model.output.weight.float(), (0, 0, 0, extra))
+        self._bias = functional.pad(model.output.bias.float(), (0, extra), value=-torch.inf)
+        self._buffers = self._bias.new_empty(2, 0, len(self._bias))
+        # For each source position, the first that holds the same word.
+        order = torch.arange(source.size(1), device=source.device).expand_as(source)
+        firsts = source.new_zeros(len(source), int(source.max()) + 1)
+        self._firsts = firsts.scatter_reduce_(1, source, order, "amin", include_self=False).gather(1, source)
         self._memory = Memory(keys, states, mask, model.recurrence.score_weight, model.recurrence.coverage_weight)
         self._state = _State.initial(hidden, cell, states)
 
@@ -215,7 +221,7 @@ class _Decoder:
         if kept is None:
             kept = torch.arange(len(origins), device=origins.device)
         else:
-            self._source = self._source[kept]
+            self._source, self._firsts = self._source[kept], self._firsts[kept]
             self._memory.keep(kept)
         self._state = _State(*(part[kept[:, None], origins] for part in self._state))
         return self._step(tokens)
@@ -224,10 +230,21 @@ class _Decoder:
         model = self._model
         word, attention, self._state = model.recurrence.step(model.embed(tokens), self._state, self._memory)
         hidden, cell, context, _ = self._state
-        logits = model.output.logits(model.mixed(hidden, context))
+        log_probs = self._generated(model.mixed(hidden, context).flatten(0, 1).float()).unflatten(0, tokens.shape)
         if not model.copy:
-            return logits.log_softmax(dim=2)
+            return log_probs
+        # Copying changes only the source's words, so the rest of the vocabulary never leaves the log domain.
         gate = model.gate_logit(word, hidden, cell, context)
-        probabilities = functional.pad(logits.softmax(dim=2).mul_(gate.sigmoid()), (0, self._extra_words))
-        probabilities.scatter_add_(2, self._source[:, None].expand_as(attention), attention * (-gate).sigmoid())
-        return probabilities.log_()
+        source, firsts = (part[:, None].expand_as(attention) for part in (self._source, self._firsts))
+        copied = torch.zeros_like(attention).scatter_add_(2, firsts, attention).gather(2, firsts).log_()
+        log_probs += functional.logsigmoid(gate)
+        either = torch.logaddexp(log_probs.gather(2, source), copied + functional.logsigmoid(-gate))
+        return log_probs.scatter_(2, source, either)
+
+    def _generated(self, features: Tensor) -> Tensor:
+        # A CPU would pay at every step for the pages of new tensors this large.
+        if self._buffers.size(1) < len(features):
+            self._buffers = self._bias.new_empty(2, len(features), len(self._bias))
+        logits, log_probs = self._buffers[:, : len(features)]
+        torch.addmm(self._bias, features, self._weight.T, out=logits)
+        return torch.log_softmax(logits, dim=1, out=log_probs)

@@ -4,7 +4,7 @@ from math import inf, log
 import pytest
 import torch
 
-from raysum.models.beam import beam_search
+from raysum.models.beam import _top, beam_search
 
 END = 0
 
@@ -79,6 +79,15 @@ def test_a_batch_equals_one_at_a_time_and_drops_finished_examples(beams):
     assert together == [search([table], low, high, beams=beams, block_ngrams=2)[0] for table, low, high in cases]
     assert all(low <= len(found.tokens) <= high for found, (_, low, high) in zip(together, cases, strict=True))
     assert decoder.sizes[-1] < decoder.sizes[1] < 8
+
+
+@pytest.mark.parametrize("size", [5, 320, 1000])
+def test_the_best_tokens_by_block_are_those_of_topk(size):
+    scores = torch.randn(3, 2, size, generator=torch.Generator().manual_seed(0))
+    scores[0, 0, -4:] += 10
+    scores[1, 0, :4] += 10
+    scores[2, 0, 4:] = -inf
+    torch.testing.assert_close(tuple(_top(scores, 4)), tuple(scores.topk(4, dim=2)))
 
 
 def test_two_beams_find_what_greedy_search_misses():

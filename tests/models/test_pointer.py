@@ -2,7 +2,7 @@ import pytest
 import torch
 from torch.nn import functional
 
-from raysum.models import attention
+from raysum.models import attention, softmax
 from raysum.models.beam import beam_search
 from raysum.models.padding import pad, training_inputs
 from raysum.models.pointer import END, PAD, START, UNKNOWN, PointerGenerator, coverage_loss
@@ -74,6 +74,7 @@ def test_losses_and_gradients_of_a_padded_batch_equal_the_plain_reference(archit
     if frugal:
         model.checkpoint_activations()
         monkeypatch.setattr(attention, "_CPU_CHUNK", 150)
+        monkeypatch.setattr(softmax, "_CPU_CHUNK", 30)
     fast = model(**training_inputs(SOURCES, TARGETS))
     each = [plain_losses(model, source, target) for source, target in zip(SOURCES, TARGETS, strict=True)]
     plain = {name: sum(losses[name] for losses in each) for name in fast}
