@@ -1,7 +1,8 @@
 """What earlier releases stored must open whole. Never rewrite an archive here: a new format version adds one.
 
 `v1.tar.xz` holds a corpus of generated papers, a sweep of one extractor trial that was stopped after step 2 of 4, and
-a SUSIE pointer-generator. `expected.json` in it records what the release that wrote them did with them.
+a SUSIE pointer-generator. `v2.tar.xz` holds a corpus with roles, the labeller that gave them, and an extractor with
+features and a word reader. `expected.json` in each records what the release that wrote them did with them.
 """
 
 import json
@@ -17,6 +18,7 @@ from raysum.corpus.store import Corpus
 from raysum.storage import Location
 from raysum.training.events import Notice
 from raysum.use.bundle import Bundle
+from raysum.use.labeller import load_labeller
 from tests.support.pipeline import last_state, set_up_run
 
 
@@ -39,6 +41,14 @@ def test_the_corpus_opens_whole(stored):
     (paper,) = Corpus.open("corpus").papers("test")
     assert paper.to_dict() == stored["paper"]
     assert [sentence.oracle for sentence in paper.sentences] == stored["oracle"]
+    assert [sentence.role for sentence in paper.sentences] == stored.get("roles", [None] * len(paper.sentences))
+
+
+@pytest.mark.parametrize("stored", [Path(__file__).with_name("v2.tar.xz")], indirect=True)
+def test_the_labeller_gives_the_same_roles(stored):
+    (paper,) = Corpus.open("corpus").papers("test")
+    labelled = load_labeller(Location.of("labeller"), "cpu")(paper.without_abstract())
+    assert [sentence.role for sentence in labelled.sentences] == stored["roles"]
 
 
 def test_the_models_compute_the_same_losses_and_summarize(stored):
@@ -49,6 +59,7 @@ def test_the_models_compute_the_same_losses_and_summarize(stored):
 
 
 @pytest.mark.slow
+@pytest.mark.parametrize("stored", [Path(__file__).with_name("v1.tar.xz")], indirect=True)
 def test_the_sweep_and_its_checkpoint_resume(stored, pool):
     sweep, corpus = load_sweep(stored["sweep"]), Corpus.open("corpus")
     sweep.claim(corpus.fingerprint)
