@@ -5,8 +5,9 @@ output: runs/builtin
 workers: 2
 device: cpu
 engine: ddp
-max_steps: 3600
-batch_size: 4
+# Two passes over its corpus. With six, it learns the training papers by heart.
+max_steps: 2310
+batch_size: 2
 model:
   task: extract
   encoder: null
@@ -17,11 +18,11 @@ model:
   alpha: 1
   features: true
   word_width: 64
-  word_dropout: 0.3
+  word_dropout: 0.2
   targets: overlap
   count_weight: 4
   selection: expected
   readable: true
-optimizer: {name: adamw, lr: 3.0e-3, schedule: linear, warmup_steps: 60, weight_decay: 0.1}
-validation: {every: 600, papers: 300, words: 280}
-checkpoint: {every: 600}
+optimizer: {name: adamw, lr: 2.0e-3, schedule: linear, warmup_steps: 60, weight_decay: 0.05}
+validation: {every: 1155, papers: 300, words: 280}
+checkpoint: {every: 1155}
