@@ -69,7 +69,7 @@ def main() -> None:
             results[name] = scores(model, selecting, papers)
 
     rows = [["Idea", "ROUGE-1", "ROUGE-2", "Gain in ROUGE-1", "Gain in ROUGE-2"]]
-    before = None
+    before: np.ndarray | None = None
     for name, values in results.items():
         gains = [] if before is None else [with_interval(gain, "+") for gain in estimate(values - before, 0).values()]
         rows.append([name, *(f"{mean:.2f}" for mean in values.mean(axis=0)[:2]), *(gains[:2] or ["", ""])])

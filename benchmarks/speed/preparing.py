@@ -21,7 +21,7 @@ from statistics import mean
 from typing import Any, TypeVar
 
 import psutil
-import pubmed_parser  # type: ignore[import-untyped]
+import pubmed_parser
 import sentencex
 from lxml import etree
 

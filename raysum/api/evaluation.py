@@ -88,7 +88,7 @@ def evaluate(
         observations = [Observations(spool) for _ in names]
         with _writer(predictions) as file, ray_session():
             require_shared([opened.location, *(place for place in bundles.values() if not is_built_in(place))])
-            for index, name in enumerate(map(os.fspath, names)):
+            for index, name in enumerate(os.fspath(name) for name in names):
                 model = name_for_workers(bundles[index]) if index in bundles else name
                 values = array("d")
                 scored = score_papers(model, settings or {}, parts, Scoring(budget, protocol, bool(report)), device)

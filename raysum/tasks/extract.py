@@ -66,8 +66,9 @@ class ExtractTask(Task):
         return cls(config, encoder, Lexicon.load(folder) if config.word_width else None)
 
     def save(self, folder: Path) -> None:
-        for part in filter(None, (self.encoder, self.lexicon)):
-            part.save(folder)
+        for part in (self.encoder, self.lexicon):
+            if part:
+                part.save(folder)
 
     def empty_model(self) -> nn.Module:
         pretrained = self.encoder.empty_network() if self.encoder else None
