@@ -1,6 +1,6 @@
 """From what an extractor makes of a paper to the summary: each pick is made knowing the earlier ones."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
 
 import numpy as np
@@ -17,6 +17,8 @@ _WORDS_A_SENTENCE = 25
 _CANDIDATES, _CANDIDATES_A_PICK = 30, 6
 # A sentence with a smaller share of new word pairs rewords earlier picks.
 _LEAST_NEW = 0.4
+_LEAST_FILLED = 0.6
+_UNFILTERED = "The paper has too few whole sentences for this length, so fragments and boilerplate may be included."
 
 
 @dataclass(frozen=True)
@@ -29,11 +31,30 @@ class Judgement:
 
 
 def pick(paper: Paper, judgement: Judgement, budget: Budget, config: ExtractorConfig) -> Summary:
+    summary = _pick(paper, judgement, budget, config)
+    if not config.readable or _size(summary, budget) >= _LEAST_FILLED * (budget.sentences or _most_words(budget)):
+        return summary
+    # The paper may be a list, or have lost its punctuation. It may also just be short.
+    unfiltered = _pick(paper, judgement, budget, config.model_copy(update={"readable": False}))
+    if _size(summary, budget) >= _LEAST_FILLED * _size(unfiltered, budget):
+        return summary
+    return replace(unfiltered, notes=(*unfiltered.notes, _UNFILTERED))
+
+
+def _size(summary: Summary, budget: Budget) -> int:
+    return len(summary.sentences if budget.sentences else summary.text.split())
+
+
+def _most_words(budget: Budget) -> int:
+    return min(_WORDS_A_SENTENCE * budget.sentences if budget.sentences else budget.words or DEFAULT_WORDS, 10**9)
+
+
+def _pick(paper: Paper, judgement: Judgement, budget: Budget, config: ExtractorConfig) -> Summary:
     texts = [sentence.text for sentence in paper.sentences]
     words = np.array([len(text.split()) for text in texts])
     ranking = np.argsort(-judgement.scores, kind="stable").tolist()
     limits = config.min_sentence_words, config.max_sentence_words
-    most = _WORDS_A_SENTENCE * budget.sentences if budget.sentences else budget.words or DEFAULT_WORDS
+    most = _most_words(budget)
     cased = is_cased(texts)
     usable = (
         index
@@ -58,7 +79,7 @@ def pick(paper: Paper, judgement: Judgement, budget: Budget, config: ExtractorCo
 def _greedily(worth: Worth, texts: list[str], budget: Budget, config: ExtractorConfig) -> list[int]:
     """Takes the sentence that is worth the most a word, for as long as one fits and is no repeat."""
     words = np.array([len(text.split()) for text in texts])
-    room = np.inf if budget.sentences else budget.words or DEFAULT_WORDS
+    room = np.inf if budget.sentences else _most_words(budget)
     marks = [repeat_marks(text, config.block_trigrams) for text in texts]
     is_open = np.ones(len(texts), bool)
     picked: list[int] = []

@@ -52,22 +52,19 @@ class Evaluation:
         return asdict(self)
 
 
-def _resampled_means(values: np.ndarray, seed: int) -> np.ndarray:
-    """`values` is (papers, metrics). The same seed draws the same papers for every model."""
-    random = np.random.default_rng(seed)
-    return np.array([values[random.integers(len(values), size=len(values))].mean(axis=0) for _ in range(RESAMPLES)])
-
-
 def paired_p_values(differences: np.ndarray, seed: int) -> dict[str, float]:
-    """How often a resample's mean strays from the observed one by as much as that lies from zero."""
-    differences = differences[:, : len(METRICS)]
-    observed = differences.mean(axis=0)
-    strays = (np.abs(_resampled_means(differences, seed) - observed) >= np.abs(observed)).sum(axis=0)
-    return dict(zip(METRICS, ((strays + 1) / (RESAMPLES + 1)).tolist(), strict=True))
+    """How often swapping the models on random papers gives as large a difference. It holds for few papers too."""
+    differences, random = differences[:, : len(METRICS)], np.random.default_rng(seed)
+    swapped = np.array([random.choice((-1, 1), len(differences)) @ differences for _ in range(RESAMPLES)])
+    as_large = (np.abs(swapped) >= np.abs(differences.sum(axis=0)) - 1e-9).sum(axis=0)
+    return dict(zip(METRICS, ((as_large + 1) / (RESAMPLES + 1)).tolist(), strict=True))
 
 
 def estimate(values: np.ndarray, seed: int) -> dict[str, Estimate]:
-    low, high = np.percentile(_resampled_means(values, seed), (2.5, 97.5), axis=0).tolist()
+    """`values` is (papers, metrics). The same seed draws the same papers for every model."""
+    random = np.random.default_rng(seed)
+    means = [values[random.integers(len(values), size=len(values))].mean(axis=0) for _ in range(RESAMPLES)]
+    low, high = np.percentile(means, (2.5, 97.5), axis=0).tolist()
     return dict(zip(METRICS, map(Estimate, values.mean(axis=0).tolist(), low, high), strict=True))
 
 

@@ -61,6 +61,14 @@ def test_only_plain_selection_takes_a_rewording_of_an_earlier_pick(settings, pic
     assert [sentence.sentence for sentence in summary.sentences] == picks
 
 
+@pytest.mark.parametrize("budget", [Budget(words=60), Budget(sentences=6), Budget(words=10**30)])
+def test_a_list_with_one_whole_sentence_is_still_summarized_with_a_note(trained, budget):
+    texts = [s.text.rstrip(".") for s in make_paper(1, per_section=9).sentences]
+    summary = summary_of(trained, paper_of(*texts, "The meeting was held on a Tuesday."), budget, readable=True)
+    assert len(summary.sentences) >= 5
+    assert "too few whole sentences" in summary.notes[0]
+
+
 @pytest.mark.parametrize("texts", [["短い文です。"], ["…", "One."], ["word " * 500], ["a fragment with no end to it"]])
 def test_a_paper_with_no_usable_sentence_still_gets_a_summary(trained, texts):
     assert summary_of(trained, paper_of(*texts), Budget(words=50), readable=True).sentences

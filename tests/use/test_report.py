@@ -59,11 +59,12 @@ def test_papers_are_binned_by_the_second_models_gain(papers):
     assert analysis.models[1][3].summary == second[3]
 
 
-def test_the_paired_bootstrap_tells_a_steady_gain_from_noise():
+def test_the_p_value_tells_a_steady_gain_from_noise():
     noise = np.random.default_rng(0).normal(size=200)
     noise -= noise.mean()
     differences = np.stack([noise + 1, noise + 1.96 * noise.std() / 200**0.5, noise, 0 * noise], axis=1)
     assert list(paired_p_values(differences, seed=0).values()) == pytest.approx([0.001, 0.05, 1, 1], abs=0.02)
+    assert paired_p_values(differences[:1], seed=0)["rouge1"] == 1
 
 
 def test_the_page_stands_alone_and_markup_stays_text(papers):

@@ -26,7 +26,7 @@ def test_lengths_are_honoured(model):
 def test_no_summarizer_is_shown_the_abstract_or_the_labels(corpus):
     seen = []
     paper = next(corpus.papers("test"))
-    Summarizer(lambda papers, budget: seen.extend(papers) or [None]).summarize(paper)
+    Summarizer(lambda papers, budget: seen.extend(papers) or [(None, None)]).summarize(paper)
     assert (seen[0].abstract, any(sentence.oracle for sentence in seen[0].sentences)) == ((), False)
     assert [s.text for s in seen[0].sentences] == [s.text for s in paper.sentences]
     with pytest.raises(UsageError, match="the oracle reads the abstract"):
