@@ -15,6 +15,7 @@ from raysum.errors import RaysumError
 from raysum.paper import Summary
 from raysum.progress import say
 from raysum.storage import Location
+from raysum.use.built_in import BUILT_IN
 from raysum.use.evaluation import Evaluation
 
 _WORDS = 200
@@ -59,7 +60,7 @@ def demo(out: Name = "raysum-demo", overrides: Overrides = ()) -> DemoResult:
         places = {"corpus": corpus.corpus, "output": (folder / "run").uri, "workers": min(2, total("CPU"))}
         model = train(Path(__file__).with_suffix(".yaml"), places | parse_overrides(overrides)).model
         model = os.path.relpath(model) if folder.is_local else model
-        evaluation = evaluate(corpus.corpus, ["lead", "lexrank", model, "oracle"], words=_WORDS)
+        evaluation = evaluate(corpus.corpus, ["lead", "lexrank", model, "oracle", BUILT_IN], words=_WORDS)
     paper = max(Corpus.open(corpus.corpus).papers("test"), key=lambda paper: len({s.kind for s in paper.body}))
     summary = Summarizer.load(model).summarize(paper, words=_WORDS)
     return DemoResult(str(articles), corpus.corpus, model, evaluation, summary)

@@ -14,9 +14,9 @@ from raysum.text.readers import read_all, without_echoes
 from raysum.text.readers.sources import STDIN, scan
 from raysum.tracking.models import is_mlflow_uri, locate_model
 from raysum.use import summarizer
-from raysum.use.built_in import name_for_workers
+from raysum.use.built_in import BUILT_IN, name_for_workers
 
-DEFAULT_MODEL = "lexrank"
+DEFAULT_MODEL = BUILT_IN
 
 T = TypeVar("T")
 OnError = Callable[[InputError], None]
@@ -33,7 +33,7 @@ class Summarizer(summarizer.Summarizer):
         device: str = "auto",
         settings: Mapping[str, Any] | None = None,
     ) -> Self:
-        """`model` is a model's folder, a storage or MLflow URI, or a baseline's name."""
+        """`model` is a model's folder, a storage or MLflow URI, `builtin`, or a baseline's name."""
         return super().load(
             locate_model(str(model)).uri if is_mlflow_uri(model) else model, device=device, settings=settings
         )

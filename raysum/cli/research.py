@@ -23,11 +23,12 @@ def demo(
     result = raysum.demo(out, overrides or ())
     print(f"\n{evaluation_table(result.evaluation)}\n\n{as_text(result.summary)}", flush=True)
     say(
-        "This model saw under a hundred papers; a few thousand make a good one. Try next:\n"
+        "This model saw under a hundred papers, and the built-in one a few thousand. Try next:\n"
+        "  raysum summarize YOUR-PAPERS\n"
         f"  raysum summarize YOUR-PAPERS --model {shlex.quote(result.model)}\n"
         "  raysum ui\n"
         "  raysum prepare YOUR-PAPERS --out corpora/mine\n"
-        "  raysum train configs/extractor/cpu.yaml corpus=corpora/mine   (the configs are in raysum's repository)"
+        "  raysum train configs/extractor/builtin.yaml corpus=corpora/mine   (the configs are in raysum's repository)"
     )
 
 

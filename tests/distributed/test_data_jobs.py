@@ -5,22 +5,30 @@ import json
 import os
 import tarfile
 import time
+from pathlib import Path
 from statistics import fmean
 
 import pytest
+from mlflow import MlflowClient
 
 import raysum
 from raysum import RaysumError, UsageError
+from raysum.api.training import load_training_config
 from raysum.corpus.store import Corpus
 from raysum.distributed.fanout import map_items
 from raysum.distributed.session import ray_session
+from raysum.paper import ROLES
+from raysum.storage import Location
 from raysum.text.rouge import rouge
+from raysum.training.examples import Examples
+from raysum.use.labeller import load_labeller
 from tests.cluster.conftest import bucket  # noqa: F401
 from tests.support.models import extractor_config
 from tests.support.papers import make_paper, to_jats, write_articles
-from tests.support.pipeline import build_corpus
+from tests.support.pipeline import build_corpus, set_up_run
 from tests.support.pmc import Mirror
 from tests.support.processes import descendants, living, started, wait_for
+from tests.support.roles import write_labelled
 
 pytestmark = pytest.mark.slow
 
@@ -131,9 +139,38 @@ def test_evaluate_scores_what_summarize_writes(corpus, model, tmp_path):
     assert [row["summary"] for row in rows if row["model"] == model] == [summary.text for summary in summaries]
 
 
-def test_bulk_summaries_equal_local_ones(archive, model):
+def test_a_report_is_written_and_logged(corpus, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    with pytest.raises(UsageError, match="compares two models, not 1"):
+        raysum.evaluate(corpus.location.uri, "lead", report="report.html")
+    result = raysum.evaluate(corpus.location.uri, ["builtin", "oracle"], words=30, report="report.html")
+    page = (tmp_path / "report.html").read_text()
+    assert "<tr><th>IMPROVED</th><td>6</td>" in page
+    client = MlflowClient(f"sqlite:///{tmp_path}/mlflow.db")
+    (run,) = client.search_runs([client.get_experiment_by_name("raysum").experiment_id])
+    assert run.data.metrics["difference/rouge2"] == pytest.approx(result.models[1].difference["rouge2"].mean)
+    assert Path(client.download_artifacts(run.info.run_id, "report.html")).read_text() == page
+
+
+def test_a_labeller_trains_and_prepare_applies_it(articles, corpus, encoder, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    abstracts = raysum.prepare([write_labelled(tmp_path / "labelled"), articles], "abstracts", recipe="roles")
+    settings = {"model.task": "roles", "engine": "ddp", "tracking.log_model": False}
+    labeller = raysum.train(extractor_config(abstracts.corpus, "labeller", encoder), settings)
+    assert 0 < labeller.validation["accuracy"] == labeller.validation["score"]
+
+    labelled = Corpus.open(raysum.prepare(articles, "labelled-corpus", roles=labeller.model).corpus)
+    with_roles = load_labeller(Location.of(labeller.model), "cpu")
+    assert list(labelled.papers("val")) == list(map(with_roles, corpus.papers("val")))
+    assert (labelled.has_roles, corpus.has_roles) == (True, False)
+    config = load_training_config(extractor_config(labelled.location, "run", encoder), ["model.second_task=roles"])
+    roles = [ROLES.index(sentence.role) for sentence in next(labelled.papers("train")).sentences]
+    assert Examples(Path(set_up_run(config).path))[0]["labels"].tolist() == roles
+
+
+def test_bulk_summaries_equal_local_ones(archive):
     errors = []
-    options = {"model": model, "sentences": 2, "on_error": errors.append}
+    options = {"sentences": 2, "on_error": errors.append}
     assert list(raysum.summarize(archive, ray=True, **options)) == list(raysum.summarize(archive, **options))
     assert [error.source.rpartition("/")[2] for error in errors] == ["PMC5.xml"] * 2
 
