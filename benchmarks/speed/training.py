@@ -29,6 +29,8 @@ from raysum.training.optimizer import build_optimizer, rate_factor
 from raysum.training.sampler import Sampler
 
 _STAGE = "Extractor training through Ray Train"
+# The peers use DDP, so its row shows what Ray Train and our loop cost, and the other adds ZeRO's cost to that.
+_ENGINES = {"DDP": "ddp", "ZeRO 1": "deepspeed"}
 
 
 @dataclass(frozen=True)
@@ -53,23 +55,27 @@ def measure(bench: Bench) -> Iterator[Ratio]:
     settings |= {"validation.papers": 2, "tracking.log_model": False}
     with tempfile.TemporaryDirectory(dir=bench.scratch) as name:
         folder = Path(name)
-        config = extractor_config(bench, folder / "ours", settings)
+        configs = {
+            name: extractor_config(bench, folder / engine, settings | {"engine": engine})
+            for name, engine in _ENGINES.items()
+        }
         usual = Start.write(extractor_config(bench, folder / "usual", settings))
         wide = Start.write(extractor_config(bench, folder / "wide", settings | {"model.window": 512}))
         # The bare loop runs before ours and after it, since a shared machine's speed drifts.
         before, padded = _bare_runs(bench, [(usual, False), (wide, True)], usual)
-        ours = _through_ray(config, folder)
+        ours = {name: _through_ray(config, folder) for name, config in configs.items()}
         (after,) = [before] if bench.quick else _bare_runs(bench, [(usual, False)], usual)
-    if not math.isclose(ours.first_loss, before.first_loss, rel_tol=1e-3 if bench.device == "cpu" else 5e-2):
-        raise AssertionError(f"our loss is {ours.first_loss}, and the bare loop's {before.first_loss}")
 
     def speed(seconds: float) -> str:
         return f"{before.tokens / seconds:,.0f} tokens/s"
 
     bare = fmean([before.seconds, after.seconds])
-    figure = f"{speed(ours.seconds)} on {config.workers} workers"
-    yield Ratio(_STAGE, figure, f"a bare DDP loop, {speed(bare)}", bare / ours.seconds, 0.9)
-    yield Ratio(_STAGE, figure, f"padded windows of 512, {speed(padded.seconds)}", padded.seconds / ours.seconds, 1.5)
+    for engine, run in ours.items():
+        if not math.isclose(run.first_loss, before.first_loss, rel_tol=1e-3 if bench.device == "cpu" else 5e-2):
+            raise AssertionError(f"our loss with {engine} is {run.first_loss}, and the bare loop's {before.first_loss}")
+        stage, figure = f"{_STAGE}, {engine}", f"{speed(run.seconds)} on {usual.config.workers} workers"
+        yield Ratio(stage, figure, f"a bare DDP loop, {speed(bare)}", bare / run.seconds, 0.9)
+        yield Ratio(stage, figure, f"padded windows of 512, {speed(padded.seconds)}", padded.seconds / run.seconds, 1.5)
     own, other = (1 - run.tokens / run.positions for run in (before, padded))
     yield Ratio("Padding in the encoder", f"{own:.1%}", f"padded windows of 512, {other:.1%}", own, 0.1, at_most=True)
 
