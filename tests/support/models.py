@@ -5,8 +5,18 @@ import string
 from tests.support.papers import MARKER, WORDS
 
 WORD_READER = {
-    **{"encoder": None, "width": 16, "layers": 1, "heads": 2, "feed_forward": 32, "dropout": 0.0, "alpha": 1},
-    **{"features": True, "word_width": 8, "word_dropout": 0.0, "targets": "overlap", "count_weight": 1},
+    "encoder": None,
+    "width": 16,
+    "layers": 1,
+    "heads": 2,
+    "feed_forward": 32,
+    "dropout": 0.0,
+    "alpha": 1,
+    "features": True,
+    "word_width": 8,
+    "word_dropout": 0.0,
+    "targets": "overlap",
+    "count_weight": 1,
 }
 
 
