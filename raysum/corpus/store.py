@@ -65,7 +65,11 @@ class Corpus:
         if split not in SPLITS:
             raise UsageError(f"the split is one of {', '.join(SPLITS)}, not {split!r}")
         if not self.counts[split]:
-            raise UsageError(f"{self.location} has no papers in its {split} split")
+            others = " and ".join(f"{self.counts[name]} in {name}" for name in SPLITS if name != split)
+            raise UsageError(
+                f"{self.location} has no papers in its {split} split, {others}. "
+                f"To give it some, prepare it again with papers in a folder named {split}"
+            )
 
     def slices(self, split: str, size: int | None = None, limit: int | None = None) -> list[Slice]:
         """The first `limit` papers of a split, in pieces of at most `size`."""

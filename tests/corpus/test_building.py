@@ -40,6 +40,12 @@ def test_a_repeated_id_is_kept_once_and_held_out(tmp_path):
     assert corpus.manifest["reject_causes"] == {"repeated id": 5}
 
 
+def test_an_empty_split_is_refused_with_a_remedy(tmp_path):
+    corpus = build_corpus([write_articles(tmp_path / "train", [1, 2])], tmp_path / "out")
+    with pytest.raises(UsageError, match=r"its test split, 2 in train and 0 in val\. .* a folder named test"):
+        corpus.require("test")
+
+
 def test_a_papers_split_depends_on_its_id_alone(tmp_path):
     few = ids(build_corpus([write_articles(tmp_path / "few", range(60))], tmp_path / "a"))
     many = ids(build_corpus([write_articles(tmp_path / "many", range(300))], tmp_path / "b"))
