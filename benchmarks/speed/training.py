@@ -11,7 +11,7 @@ from contextlib import nullcontext
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from statistics import fmean
+from statistics import median
 from typing import Any
 from unittest.mock import patch
 
@@ -31,6 +31,7 @@ from raysum.training.sampler import Sampler
 _STAGE = "Extractor training through Ray Train"
 # The peers use DDP, so its row shows what Ray Train and our loop cost, and the other adds ZeRO's cost to that.
 _ENGINES = {"DDP": "ddp", "ZeRO 1": "deepspeed"}
+_ROUNDS = 3
 
 
 @dataclass(frozen=True)
@@ -49,35 +50,52 @@ class _BareRun(_Run):
     """What the encoder was given for those tokens."""
 
 
+@dataclass(frozen=True)
+class _Round:
+    bare: _BareRun
+    padded: _BareRun
+    ours: dict[str, _Run]
+
+
 def measure(bench: Bench) -> Iterator[Ratio]:
     warm_up, steps = (1, 2) if bench.quick else (10, 50 if bench.device == "cpu" else 1000)
     settings = {"max_steps": steps, "validation.every": steps, "checkpoint.every": steps, "tracking.every": warm_up}
     settings |= {"validation.papers": 2, "tracking.log_model": False}
+    # A shared machine's speed drifts, so the sides take turns and each ratio is the median of the rounds'.
+    rounds = [_round(bench, settings) for _ in range(1 if bench.quick else _ROUNDS)]
+    bare, padded = rounds[0].bare, rounds[0].padded
+
+    def speed(seconds: list[float]) -> str:
+        return f"{bare.tokens / median(seconds):,.0f} tokens/s"
+
+    peers = [
+        ("a bare DDP loop", [each.bare.seconds for each in rounds], 0.9),
+        ("padded windows of 512", [each.padded.seconds for each in rounds], 1.5),
+    ]
+    for engine in _ENGINES:
+        ours = [each.ours[engine].seconds for each in rounds]
+        for peer, theirs, target in peers:
+            ratios = [other / own for other, own in zip(theirs, ours, strict=True)]
+            against = f"{peer}, {speed(theirs)} (rounds: {min(ratios):.2f} to {max(ratios):.2f})"
+            yield Ratio(f"{_STAGE}, {engine}", speed(ours), against, median(ratios), target)
+    own, other = (1 - run.tokens / run.positions for run in (bare, padded))
+    yield Ratio("Padding in the encoder", f"{own:.1%}", f"padded windows of 512, {other:.1%}", own, 0.1, at_most=True)
+
+
+def _round(bench: Bench, settings: dict[str, Any]) -> _Round:
     with tempfile.TemporaryDirectory(dir=bench.scratch) as name:
         folder = Path(name)
-        configs = {
-            name: extractor_config(bench, folder / engine, settings | {"engine": engine})
-            for name, engine in _ENGINES.items()
-        }
         usual = Start.write(extractor_config(bench, folder / "usual", settings))
         wide = Start.write(extractor_config(bench, folder / "wide", settings | {"model.window": 512}))
-        # The bare loop runs before ours and after it, since a shared machine's speed drifts.
-        before, padded = _bare_runs(bench, [(usual, False), (wide, True)], usual)
-        ours = {name: _through_ray(config, folder) for name, config in configs.items()}
-        (after,) = [before] if bench.quick else _bare_runs(bench, [(usual, False)], usual)
-
-    def speed(seconds: float) -> str:
-        return f"{before.tokens / seconds:,.0f} tokens/s"
-
-    bare = fmean([before.seconds, after.seconds])
+        bare, padded = _bare_runs(bench, [(usual, False), (wide, True)], usual)
+        ours = {
+            name: _through_ray(extractor_config(bench, folder / engine, settings | {"engine": engine}), folder)
+            for name, engine in _ENGINES.items()
+        }
     for engine, run in ours.items():
-        if not math.isclose(run.first_loss, before.first_loss, rel_tol=1e-3 if bench.device == "cpu" else 5e-2):
-            raise AssertionError(f"our loss with {engine} is {run.first_loss}, and the bare loop's {before.first_loss}")
-        stage, figure = f"{_STAGE}, {engine}", f"{speed(run.seconds)} on {usual.config.workers} workers"
-        yield Ratio(stage, figure, f"a bare DDP loop, {speed(bare)}", bare / run.seconds, 0.9)
-        yield Ratio(stage, figure, f"padded windows of 512, {speed(padded.seconds)}", padded.seconds / run.seconds, 1.5)
-    own, other = (1 - run.tokens / run.positions for run in (before, padded))
-    yield Ratio("Padding in the encoder", f"{own:.1%}", f"padded windows of 512, {other:.1%}", own, 0.1, at_most=True)
+        if not math.isclose(run.first_loss, bare.first_loss, rel_tol=1e-3 if bench.device == "cpu" else 5e-2):
+            raise AssertionError(f"our loss with {engine} is {run.first_loss}, and the bare loop's {bare.first_loss}")
+    return _Round(bare, padded, ours)
 
 
 def _through_ray(config: TrainConfig, folder: Path) -> _Run:
