@@ -61,8 +61,11 @@ def measure(bench: Bench) -> Iterator[Ratio]:
     warm_up, steps = (1, 2) if bench.quick else (10, 50 if bench.device == "cpu" else 1000)
     settings = {"max_steps": steps, "validation.every": steps, "checkpoint.every": steps, "tracking.every": warm_up}
     settings |= {"validation.papers": 2, "tracking.log_model": False}
-    # A shared machine's speed drifts, so the sides take turns and each ratio is the median of the rounds'.
-    rounds = [_round(bench, settings) for _ in range(1 if bench.quick else _ROUNDS)]
+    with tempfile.TemporaryDirectory(dir=bench.scratch) as name:
+        usual = Start.write(extractor_config(bench, Path(name, "usual"), settings))
+        wide = Start.write(extractor_config(bench, Path(name, "wide"), settings | {"model.window": 512}))
+        # A shared machine's speed drifts, so the sides take turns and each ratio is the median of the rounds'.
+        rounds = [_round(bench, settings, usual, wide) for _ in range(1 if bench.quick else _ROUNDS)]
     bare, padded = rounds[0].bare, rounds[0].padded
 
     def speed(seconds: list[float]) -> str:
@@ -82,12 +85,11 @@ def measure(bench: Bench) -> Iterator[Ratio]:
     yield Ratio("Padding in the encoder", f"{own:.1%}", f"padded windows of 512, {other:.1%}", own, 0.1, at_most=True)
 
 
-def _round(bench: Bench, settings: dict[str, Any]) -> _Round:
+def _round(bench: Bench, settings: dict[str, Any], usual: Start, wide: Start) -> _Round:
+    work = partial(_each_bare_loop, [(usual, False), (wide, True)], usual)
+    bare, padded = on_ranks(work, usual.config.workers, bench.device)[0]
     with tempfile.TemporaryDirectory(dir=bench.scratch) as name:
         folder = Path(name)
-        usual = Start.write(extractor_config(bench, folder / "usual", settings))
-        wide = Start.write(extractor_config(bench, folder / "wide", settings | {"model.window": 512}))
-        bare, padded = _bare_runs(bench, [(usual, False), (wide, True)], usual)
         ours = {
             name: _through_ray(extractor_config(bench, folder / engine, settings | {"engine": engine}), folder)
             for name, engine in _ENGINES.items()
@@ -108,10 +110,6 @@ def _through_ray(config: TrainConfig, folder: Path) -> _Run:
     )
     warm_up = config.tracking.every
     return _Run(60 * (minutes[config.max_steps] - minutes[warm_up]), losses[warm_up])
-
-
-def _bare_runs(bench: Bench, runs: list[tuple[Start, bool]], order: Start) -> list[_BareRun]:
-    return on_ranks(partial(_each_bare_loop, runs, order), order.config.workers, bench.device)[0]
 
 
 def _each_bare_loop(runs: list[tuple[Start, bool]], order: Start, device: torch.device) -> list[_BareRun]:
