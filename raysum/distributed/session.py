@@ -18,6 +18,8 @@ from raysum.environment import worker_environment
 from raysum.errors import RaysumError, UsageError, first_line
 
 _IDLE_WORKER_MS = "RAY_idle_worker_killing_time_threshold_ms"
+# One for the process: Ray keeps the first token that it reads, even after a shutdown.
+_TOKEN = secrets.token_hex(32)
 
 
 @contextmanager
@@ -89,7 +91,7 @@ def _start(home: Path) -> None:
     }
     if not os.environ.keys() & {"RAY_AUTH_TOKEN", "RAY_AUTH_TOKEN_PATH"}:
         # The workers' home isn't the head's, so they couldn't find a token file there.
-        os.environ["RAY_AUTH_TOKEN"] = secrets.token_hex(32)
+        os.environ["RAY_AUTH_TOKEN"] = _TOKEN
     for_ray = {"HOME": str(home), "PYTHONUSERBASE": site.getuserbase(), "RAY_worker_niceness": "0"}
     # By default Ray ends a spare worker after one idle second, and the next one takes longer than that to import.
     for_ray[_IDLE_WORKER_MS] = os.environ.get(_IDLE_WORKER_MS, "30000")
