@@ -5,7 +5,7 @@ import tarfile
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
-from raysum.text.readers import Document, find_sources, unpack
+from raysum.readers import Document, find_sources, unpack
 
 
 def articles(inputs: Sequence[str]) -> Iterator[Document]:

@@ -19,7 +19,7 @@ from xml.etree import ElementTree
 from xml.etree.ElementTree import Element
 
 from raysum.paper import Paper
-from raysum.text.readers import Document, parse
+from raysum.readers import Document, parse
 
 FLOATS = {
     "table-wrap": "table",

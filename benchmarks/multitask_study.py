@@ -13,7 +13,7 @@ from raysum.api.training import load_training_config
 from raysum.config.loading import parse_overrides
 from raysum.corpus.store import Corpus
 from raysum.distributed.session import ray_session
-from raysum.use.render import evaluation_table
+from raysum.evaluation.tables import evaluation_table
 
 CONFIG = Path(__file__).parents[1] / "configs/extractor/cpu.yaml"
 

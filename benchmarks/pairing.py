@@ -8,8 +8,8 @@ import sys
 
 from raysum.config.pairing import PairingConfig
 from raysum.errors import InputError
+from raysum.readers import read_all
 from raysum.text.pairing import pairing_statistics
-from raysum.text.readers import read_all
 
 
 def main() -> int:

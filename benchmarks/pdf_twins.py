@@ -15,7 +15,7 @@ from difflib import SequenceMatcher
 from pathlib import Path
 
 from raysum.paper import Paper
-from raysum.text.readers import Document, parse
+from raysum.readers import Document, parse
 
 LEAST_RECOVERED, MOST_EXTRA = 0.95, 0.05
 

@@ -11,10 +11,10 @@ from typing import cast
 
 import numpy as np
 
-from raysum.storage import Location
-from raysum.tasks.roles import RolesTask
-from raysum.use.bundle import Bundle
-from raysum.use.render import table
+from raysum.inference.render import table
+from raysum.models.bundle import Bundle
+from raysum.models.roles.task import RolesTask
+from raysum.storage.location import Location
 
 PLACES = 10
 

@@ -22,8 +22,8 @@ import psutil
 from benchmarks.articles import articles, write_archive
 from benchmarks.processes import Watch
 from raysum.corpus.store import SPLITS, Corpus
+from raysum.inference.render import table
 from raysum.progress import say
-from raysum.use.render import table
 
 COMMANDS = ("prepare", "train", "evaluate")
 

@@ -17,9 +17,10 @@ import raysum
 from raysum.config.loading import parse_overrides
 from raysum.corpus.store import Corpus
 from raysum.distributed.session import ray_session
+from raysum.evaluation.scores import estimate
+from raysum.evaluation.tables import with_interval
+from raysum.inference.render import table
 from raysum.text.rouge import rouge
-from raysum.use.evaluation import estimate
-from raysum.use.render import table, with_interval
 
 CONFIG = Path(__file__).parents[1] / "configs/susie/pointer-cpu.yaml"
 # Far more than is needed: a model that is kept from ending repeats itself, and repeats are dropped.

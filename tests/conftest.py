@@ -7,7 +7,7 @@ import pytest
 from hypothesis import settings
 
 from raysum.api.training import load_training_config
-from raysum.storage import Location
+from raysum.storage.location import Location
 from raysum.training.run_folder import RunFolder
 from tests.support.models import extractor_config, write_encoder
 from tests.support.papers import write_splits

@@ -9,8 +9,8 @@ from importlib import import_module
 from pathlib import Path
 
 from benchmarks.speed.common import Bench, Ratio
+from raysum.inference.render import table
 from raysum.progress import say
-from raysum.use.render import table
 
 # Each is a module with `measure(bench)`, which yields ratios and tables.
 BENCHMARKS = ("oracle", "preparing", "training", "engines", "pointer", "beam", "summarizing")

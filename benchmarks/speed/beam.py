@@ -12,7 +12,7 @@ import torch
 from benchmarks.speed.common import Bench, Ratio
 from benchmarks.speed.models import susie_config, untrained_susie
 from benchmarks.speed.ranks import clock
-from raysum.tasks.susie.decoding import Request, decode
+from raysum.models.susie.decoding import Request, decode
 
 # Configs, with how many parts each writes, and of how many tokens.
 _WORK = {"pointer-cpu": (192, 72), "pointer-paper": (24, 120), "t5-cpu": (24, 60)}

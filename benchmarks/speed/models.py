@@ -13,14 +13,14 @@ from raysum.api.training import load_training_config
 from raysum.config.susie import SusieConfig
 from raysum.config.training import TrainConfig
 from raysum.corpus.store import Corpus
-from raysum.storage import Location
-from raysum.tasks.base import Setup, Task
-from raysum.tasks.susie.task import SusieTask
-from raysum.tasks.susie.words import WordCodec
+from raysum.models.bundle import Bundle
+from raysum.models.susie.task import SusieTask
+from raysum.models.susie.vocabulary import WordCodec
+from raysum.models.task import Setup, Task
+from raysum.storage.location import Location
 from raysum.training.examples import Examples, write_part
 from raysum.training.run_folder import RunFolder
 from raysum.training.setup import finish_examples, initial_task
-from raysum.use.bundle import Bundle
 
 CONFIGS = Path(__file__).parents[2] / "configs"
 _PAPERS = 100

@@ -9,8 +9,8 @@ from itertools import islice
 from benchmarks.speed.common import Bench, Ratio
 from raysum.config.prepare import PrepareSettings
 from raysum.paper import Paper
+from raysum.readers import read_all
 from raysum.text.oracle import with_oracle_labels
-from raysum.text.readers import read_all
 
 SETTINGS = PrepareSettings()
 # The peer is too slow for them all, so it takes a share.

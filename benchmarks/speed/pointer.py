@@ -15,8 +15,8 @@ from benchmarks.speed.models import susie_config, untrained_susie
 from benchmarks.speed.ranks import clock, on_ranks
 from raysum.config.training import TrainConfig
 from raysum.corpus.store import Corpus
-from raysum.models.padding import source_mask
-from raysum.models.pointer import START, UNKNOWN
+from raysum.models.susie.networks.padding import source_mask
+from raysum.models.susie.networks.pointer import START, UNKNOWN
 from raysum.training.optimizer import build_optimizer
 from raysum.training.sampler import Sampler
 

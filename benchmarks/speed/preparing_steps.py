@@ -13,10 +13,10 @@ from benchmarks.speed.oracle import SETTINGS
 from raysum.corpus.leaks import Wording
 from raysum.corpus.schema import PAPERS, paper_row, write_table
 from raysum.corpus.staging import CHUNK_DOCUMENTS, document_batches
-from raysum.storage import Location
+from raysum.readers import find_sources, read_documents
+from raysum.storage.location import Location
 from raysum.text.language import language_warning
 from raysum.text.oracle import with_oracle_labels
-from raysum.text.readers import find_sources, read_documents
 
 
 def step_seconds(archive: Path) -> dict[str, float]:

@@ -14,7 +14,7 @@ import torch
 
 import raysum
 from benchmarks.speed.common import Bench, Ratio
-from raysum.text.readers import Document, find_sources, unpack
+from raysum.readers import Document, find_sources, unpack
 
 _WORDS, _SENTENCES = 280, 10
 _RAYSUM = [sys.executable, "-m", "raysum"]

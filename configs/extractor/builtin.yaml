@@ -1,5 +1,5 @@
 # The model that comes with raysum. It has no pretrained part, and trains in minutes on two CPU cores.
-# Its corpus is described in raysum/use/model/README.md; any corpus will do for a model of your own.
+# Its corpus is described in raysum/models/extractor/builtin/README.md; any corpus will do for a model of your own.
 corpus: corpora/builtin
 output: runs/builtin
 workers: 2

@@ -12,11 +12,11 @@ from raysum.api.training import prepare, train
 from raysum.config.loading import Overrides, parse_overrides
 from raysum.corpus.store import Corpus
 from raysum.errors import RaysumError
+from raysum.evaluation.scores import Evaluation
+from raysum.models.extractor.built_in import BUILT_IN
 from raysum.paper import Summary
 from raysum.progress import say
-from raysum.storage import Location
-from raysum.use.built_in import BUILT_IN
-from raysum.use.evaluation import Evaluation
+from raysum.storage.location import Location
 
 _WORDS = 200
 

@@ -14,18 +14,18 @@ import numpy as np
 from raysum.api.arguments import Name, as_list
 from raysum.corpus.store import Corpus, Slice
 from raysum.errors import UsageError
+from raysum.evaluation.analysis import Analysis, Observations
+from raysum.evaluation.scores import MEASURES, RESAMPLES, Evaluation, compare
+from raysum.inference.render import json_line
+from raysum.models.bundle import Bundle
+from raysum.models.extractor.built_in import is_built_in, name_for_workers
 from raysum.paper import Budget, Paper
 from raysum.progress import progress
-from raysum.storage import Location
+from raysum.storage.location import Location
 from raysum.text import rouge
 from raysum.text.baselines import BASELINES, ORACLE
 from raysum.tracking.comparison import log_comparison
 from raysum.tracking.models import locate_model
-from raysum.use.analysis import Analysis, Observations
-from raysum.use.built_in import is_built_in, name_for_workers
-from raysum.use.bundle import Bundle
-from raysum.use.evaluation import MEASURES, RESAMPLES, Evaluation, compare
-from raysum.use.render import json_line
 
 _MOST_SLICES = 256
 _SMALLEST_SLICE = 16
@@ -107,7 +107,7 @@ def evaluate(
         data = {"corpus": opened.fingerprint, "split": split, "papers": count}
         evaluation = compare(results, {**data, **asdict(budget), "model": dict(settings or {}), **method})
         if page:
-            from raysum.use.report import render_report
+            from raysum.evaluation.report import render_report
 
             html = render_report(evaluation, Analysis(*observations), partial(_paper_at, parts))
             page.write(html.encode(errors="backslashreplace"))

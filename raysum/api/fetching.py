@@ -12,7 +12,7 @@ from raysum.corpus.pmc.ids import read_ids
 from raysum.corpus.pmc.job import FetchResult, RunBatches, fetch_articles
 from raysum.errors import UsageError
 from raysum.progress import say
-from raysum.storage import Location
+from raysum.storage.location import Location
 
 # Below this, starting Ray would be much of the run.
 _RAY_FROM = 5000

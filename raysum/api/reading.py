@@ -6,15 +6,15 @@ from itertools import tee
 from typing import Any, Self, TypeVar
 
 from raysum.api.arguments import Name, as_list
-from raysum.config.reading import Columns
+from raysum.config.prepare import Columns
 from raysum.errors import InputError, UsageError
+from raysum.inference import summarizer
+from raysum.models.extractor.built_in import BUILT_IN, name_for_workers
 from raysum.paper import Budget, Paper, Summary
+from raysum.readers import read_all, without_echoes
+from raysum.readers.files.sources import STDIN, scan
 from raysum.text.baselines import BASELINES, ORACLE
-from raysum.text.readers import read_all, without_echoes
-from raysum.text.readers.sources import STDIN, scan
 from raysum.tracking.models import is_mlflow_uri, locate_model
-from raysum.use import summarizer
-from raysum.use.built_in import BUILT_IN, name_for_workers
 
 DEFAULT_MODEL = BUILT_IN
 
@@ -108,7 +108,7 @@ def summarize(
         raise UsageError("Ray's workers can't read standard input (-); save it to a file")
 
     from raysum.distributed.summarize import summarize_sources
-    from raysum.use.bundle import Bundle
+    from raysum.models.bundle import Bundle
 
     if model == ORACLE or model in BASELINES:
         Summarizer.load(model, device=device, settings=settings)  # For its checks.

@@ -14,13 +14,13 @@ from raysum.corpus.pmc.ids import read_ids
 from raysum.corpus.statistics import Table
 from raysum.corpus.store import REJECTS_FILE, WARNINGS_FILE
 from raysum.errors import UsageError
+from raysum.models.roles.labeller import labeller_fingerprint
 from raysum.progress import say
-from raysum.storage import Location
+from raysum.readers import find_sources
+from raysum.storage.location import Location
 from raysum.sweeps.trials import Sweep
-from raysum.text.readers import find_sources
 from raysum.tracking.dashboard import serve_dashboard
 from raysum.tracking.models import locate_model
-from raysum.use.labeller import labeller_fingerprint
 
 if TYPE_CHECKING:
     from raysum.distributed.train import TrainResult

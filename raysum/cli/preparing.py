@@ -35,7 +35,7 @@ def prepare(
     overwrite: Annotated[bool, Option("--overwrite", help="Replace a corpus that is already there.")] = False,
 ) -> None:
     """Parse, label and split papers into a corpus."""
-    from raysum.use.render import statistics_table
+    from raysum.inference.render import statistics_table
 
     result = raysum.prepare(
         inputs,

@@ -49,9 +49,9 @@ def read(
 ) -> None:
     """Print what was parsed, a JSON line per paper."""
     from raysum.api.reading import stream_papers
-    from raysum.config.reading import Columns
+    from raysum.config.prepare import Columns
+    from raysum.inference.render import json_line
     from raysum.text.language import language_warning
-    from raysum.use.render import json_line
 
     columns = Columns(text=text_column, summary=summary_column, id=id_column, title=title_column)
     with going_past_bad_inputs() as on_error:
@@ -83,10 +83,10 @@ def summarize(
 ) -> None:
     """Summarize papers, without looking at their abstracts."""
     from raysum.api.reading import DEFAULT_MODEL, papers_with_summaries
-    from raysum.config.reading import Columns
+    from raysum.config.prepare import Columns
+    from raysum.inference.render import write_summaries
     from raysum.paper import Budget
-    from raysum.storage import Location
-    from raysum.use.render import write_summaries
+    from raysum.storage.location import Location
 
     if out and any(Location.of(out) == Location.of(name) for name in inputs):
         raise UsageError(f"--out {out} is also an input, and would be overwritten")
@@ -95,7 +95,7 @@ def summarize(
     model, changes = DEFAULT_MODEL if model is None else model, model_settings(settings)
     with going_past_bad_inputs() as on_error:
         if format == "html":
-            from raysum.use.page import write_page
+            from raysum.inference.page import write_page
 
             columns = Columns(text=text_column, summary=summary_column, id=id_column, title=title_column)
             budget, loaded = Budget(words, sentences), raysum.Summarizer.load(model, device=device, settings=changes)

@@ -18,7 +18,8 @@ def demo(
     out: Annotated[str, Option(help="The folder for the corpus and the model.")] = "raysum-demo",
 ) -> None:
     """Prepare, train, evaluate and summarize on real sample papers."""
-    from raysum.use.render import as_text, evaluation_table
+    from raysum.evaluation.tables import evaluation_table
+    from raysum.inference.render import as_text
 
     result = raysum.demo(out, overrides or ())
     print(f"\n{evaluation_table(result.evaluation)}\n\n{as_text(result.summary)}", flush=True)
@@ -34,7 +35,7 @@ def demo(
 
 def train(config: ConfigFile, overrides: Overrides = None) -> None:
     """Train a model. The same command again resumes."""
-    from raysum.use.render import validation_scores
+    from raysum.evaluation.tables import validation_scores
 
     result = raysum.train(config, overrides or ())
     show(
@@ -74,7 +75,7 @@ def evaluate(
     format: Annotated[Literal["text", "json"], Option(help="How to print the scores.")] = "text",
 ) -> None:
     """Score models by ROUGE; with several, compare each with the first."""
-    from raysum.use.render import evaluation_table
+    from raysum.evaluation.tables import evaluation_table
 
     evaluation = raysum.evaluate(
         corpus,

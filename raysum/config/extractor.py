@@ -1,4 +1,4 @@
-"""The `model` block of an extractor's config. The defaults are the paper's."""
+"""The `model` block of an extractor's or a role labeller's config. The defaults are the paper's."""
 
 from typing import Literal, Self
 
@@ -47,3 +47,9 @@ class ExtractorConfig(NetworkConfig):
         if self.selection == "expected" and not self.count_weight:
             raise ValueError("selection=expected needs a model that is trained with a count_weight")
         return self
+
+
+class RolesConfig(NetworkConfig):
+    task: Literal["roles"] = "roles"
+    encoder: str = "google-bert/bert-base-uncased"
+    context: PositiveInt = 10

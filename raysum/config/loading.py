@@ -12,7 +12,7 @@ import yaml
 from pydantic import BaseModel, ValidationError
 
 from raysum.errors import UsageError, first_line, redact
-from raysum.storage import Location
+from raysum.storage.location import Location
 
 S = TypeVar("S", bound=BaseModel)
 Overrides = Mapping[str, Any] | Iterable[str]

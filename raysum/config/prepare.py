@@ -1,11 +1,10 @@
-"""The settings of `prepare`, which a corpus's manifest records."""
+"""The settings of reading and of `prepare`, which a corpus's manifest records."""
 
 from typing import Any, Literal, Self
 
 from pydantic import Field, PositiveInt, model_validator
 
 from raysum.config.base import Settings
-from raysum.config.reading import Columns
 
 OracleVariant = Literal["rouge", "bertsum", "spread"]
 RecipeName = Literal["pmc-sa", "arxiv", "pubmed", "arxiv-long", "pubmed-long", "longsumm", "roles"]
@@ -18,6 +17,15 @@ _RECIPE_DEFAULTS: dict[str, dict[str, Any]] = {
     "pubmed-long": {"oracle": "spread", "oracle_sentences": 25},
     "longsumm": {"oracle": "spread", "oracle_sentences": 30, "val_share": 0.2, "test_share": 0.3},
 }
+
+
+class Columns(Settings):
+    """Where a user's own records keep each part of a paper. What isn't named is sought under its usual names."""
+
+    text: str | None = None
+    summary: str | None = None
+    id: str | None = None
+    title: str | None = None
 
 
 class PrepareSettings(Settings):

@@ -13,8 +13,7 @@ from pydantic import (
 )
 
 from raysum.config.base import Place, Settings
-from raysum.config.extractor import ExtractorConfig
-from raysum.config.roles import RolesConfig
+from raysum.config.extractor import ExtractorConfig, RolesConfig
 from raysum.config.susie import SusieConfig
 from raysum.config.truncation import TruncationConfig
 from raysum.paper import Budget

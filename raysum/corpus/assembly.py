@@ -17,8 +17,8 @@ from raysum.corpus.splitting import Copies, Splitter
 from raysum.corpus.staging import Staging
 from raysum.corpus.statistics import Statistics
 from raysum.corpus.store import REJECTS_FILE, SPLITS, WARNINGS_FILE
-from raysum.formats import CORPUS
-from raysum.storage import Location
+from raysum.storage.formats import CORPUS
+from raysum.storage.location import Location
 
 # Of an id's copies, a held-out one wins: the test set stays whole, and training never sees it.
 _PRECEDENCE = {"test": 0, "val": 1, "train": 2, None: 3}

@@ -5,7 +5,7 @@ import json
 
 from raysum.errors import InputError
 from raysum.paper import ROLES, Paper, Section, Sentence
-from raysum.text.readers import Document
+from raysum.readers import Document
 
 
 def read_labelled_abstract(document: Document) -> Paper | InputError | None:

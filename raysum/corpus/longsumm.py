@@ -9,9 +9,9 @@ from typing import Self
 
 from raysum.errors import InputError, UsageError
 from raysum.paper import Paper, Section, Sentence
-from raysum.storage import Location
-from raysum.text.readers import Document, Source, unpack
-from raysum.text.readers.decoding import decode
+from raysum.readers import Document, Source, unpack
+from raysum.readers.files.decoding import decode
+from raysum.storage.location import Location
 from raysum.text.sentences import split_sentences
 
 _TALKSUMM_LINE = re.compile(r"\s*\d+\t[-+]?[\d.,]+(?:[eE][-+]?\d+)?\t(.*)")

@@ -8,9 +8,9 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 
-from raysum.storage import Location
-from raysum.text.readers import Source
-from raysum.text.readers.sources import STDIN
+from raysum.readers import Source
+from raysum.readers.files.sources import STDIN
+from raysum.storage.location import Location
 
 
 @contextmanager

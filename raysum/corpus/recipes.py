@@ -4,8 +4,8 @@ import re
 
 from raysum.config.prepare import RecipeName
 from raysum.paper import Paper
+from raysum.text.abstract_roles import abstract_roles
 from raysum.text.kinds import is_administrative
-from raysum.text.roles import abstract_roles
 from raysum.text.rouge import stems
 
 LONG_ABSTRACT = 350

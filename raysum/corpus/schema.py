@@ -8,7 +8,7 @@ import pyarrow.parquet as pq
 
 from raysum.errors import RaysumError, first_line
 from raysum.paper import Paper, Section, Sentence
-from raysum.storage import Location
+from raysum.storage.location import Location
 
 _SECTIONS = pa.list_(
     pa.struct(

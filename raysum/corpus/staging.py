@@ -20,10 +20,10 @@ from raysum.corpus.schema import PAPERS, paper_row, write_table
 from raysum.corpus.statistics import paper_sizes
 from raysum.errors import InputError
 from raysum.paper import Paper
-from raysum.storage import Location
+from raysum.readers import Document, Source, unpack
+from raysum.storage.location import Location
 from raysum.text.language import language_warning
 from raysum.text.oracle import with_oracle_labels
-from raysum.text.readers import Document, Source, unpack
 
 CHUNK_DOCUMENTS = 128
 CHUNK_BYTES = 16 << 20

@@ -7,9 +7,9 @@ from raysum.config.pairing import PairingConfig
 from raysum.config.prepare import RecipeName
 from raysum.corpus.recipes import count_tokens
 from raysum.paper import Paper
+from raysum.text.abstract_roles import abstract_roles
 from raysum.text.pairing import pair_sections
 from raysum.text.pairing_statistics import Lengths
-from raysum.text.roles import abstract_roles
 
 _SUSIE = PairingConfig(keywords="paper", sections=("introduction", "methods", "conclusion"))
 

@@ -7,9 +7,9 @@ from typing import Any
 
 from raysum.corpus.schema import papers_of, read_table
 from raysum.errors import UsageError
-from raysum.formats import CORPUS
 from raysum.paper import Paper
-from raysum.storage import Location
+from raysum.storage.formats import CORPUS
+from raysum.storage.location import Location
 
 SPLITS = ("train", "val", "test")
 REJECTS_FILE = "rejects.parquet"

@@ -10,8 +10,8 @@ import ray
 
 from raysum.config.training import TrainConfig
 from raysum.errors import UsageError
-from raysum.node_cache import cache_folder
-from raysum.storage import Location
+from raysum.storage.location import Location
+from raysum.storage.node_cache import cache_folder
 
 
 def _nodes() -> list[dict[str, Any]]:

@@ -8,12 +8,12 @@ from typing import Any
 from raysum.corpus.store import Slice
 from raysum.distributed.capacity import uses_gpu
 from raysum.distributed.fanout import map_items, map_with_setup
+from raysum.evaluation.analysis import Observation, observe
+from raysum.evaluation.scores import measure
+from raysum.inference.summarizer import Summarizer, WithScores, summarize_with_scores
 from raysum.paper import Budget, Summary
 from raysum.text.baselines import BASELINES, ORACLE, oracle
 from raysum.text.rouge import Protocol
-from raysum.use.analysis import Observation, observe
-from raysum.use.evaluation import measure
-from raysum.use.summarizer import Summarizer, WithScores, summarize_with_scores
 
 Scored = tuple[Summary, dict[str, float], Observation | None]
 

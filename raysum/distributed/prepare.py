@@ -12,11 +12,11 @@ from raysum.distributed.capacity import require_shared, uses_gpu
 from raysum.distributed.fanout import map_items, map_with_setup
 from raysum.distributed.session import ray_session
 from raysum.errors import RaysumError, UsageError
-from raysum.formats import CORPUS
-from raysum.lease import lease
 from raysum.progress import progress, say
-from raysum.storage import Location
-from raysum.text.readers import Source
+from raysum.readers import Source
+from raysum.storage.formats import CORPUS
+from raysum.storage.lease import lease
+from raysum.storage.location import Location
 
 # Its presence also marks the folder as ours to clear.
 _STAGING = ".raysum-unfinished"
@@ -73,7 +73,7 @@ def prepare_corpus(
 
 
 def _stager_with_roles(staging: Staging, labeller: Location, gpu: bool) -> Callable[[Chunk], tuple[str, int, bool]]:
-    from raysum.use.labeller import load_labeller
+    from raysum.models.roles.labeller import load_labeller
 
     return partial(staging.stage, with_roles=load_labeller(labeller, "cuda" if gpu else "cpu"))
 

@@ -4,18 +4,18 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial
 from typing import Any
 
-from raysum.config.reading import Columns
+from raysum.config.prepare import Columns
 from raysum.corpus.staging import document_batches, group_sources
 from raysum.distributed.capacity import require_shared, uses_gpu
 from raysum.distributed.fanout import map_with_setup
 from raysum.distributed.session import ray_session
 from raysum.errors import InputError
+from raysum.inference.summarizer import PAPERS_AT_ONCE, Summarizer, without_body
+from raysum.models.extractor.built_in import BUILT_IN
 from raysum.paper import Budget, Paper, Summary
-from raysum.storage import Location
+from raysum.readers import Document, Source, read_documents
+from raysum.storage.location import Location
 from raysum.text.baselines import BASELINES
-from raysum.text.readers import Document, Source, read_documents
-from raysum.use.built_in import BUILT_IN
-from raysum.use.summarizer import PAPERS_AT_ONCE, Summarizer, without_body
 
 Documents = list[Document | InputError]
 

@@ -16,17 +16,17 @@ from raysum.distributed.fanout import map_with_setup
 from raysum.distributed.session import ray_session
 from raysum.distributed.workers import run_workers
 from raysum.errors import RaysumError, UsageError
-from raysum.lease import lease
-from raysum.node_cache import cache_folder
+from raysum.evaluation.tables import validation_scores
+from raysum.models.bundle import Bundle
 from raysum.progress import progress, say
-from raysum.storage import Location
+from raysum.storage.lease import lease
+from raysum.storage.location import Location
+from raysum.storage.node_cache import cache_folder
 from raysum.tracking.models import locate_model
 from raysum.tracking.record import Record
 from raysum.tracking.store import tracking_uri
 from raysum.training.events import Event, Notice, Progress, Stopped, Validated
 from raysum.training.run_folder import TRACKING_FILE, RunFolder
-from raysum.use.bundle import Bundle
-from raysum.use.render import validation_scores
 
 if TYPE_CHECKING:
     import numpy as np

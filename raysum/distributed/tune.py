@@ -10,8 +10,8 @@ from raysum.distributed.capacity import require_room, require_shared_run, room_f
 from raysum.distributed.session import ray_session
 from raysum.distributed.train import open_training_corpus
 from raysum.errors import RaysumError
-from raysum.lease import lease
 from raysum.progress import progress, say
+from raysum.storage.lease import lease
 from raysum.sweeps.ranking import publish, ranked, ranking_rows
 from raysum.sweeps.search import trial_count
 from raysum.sweeps.trials import Sweep, Trial, show_value

@@ -12,7 +12,7 @@ from raysum.config.training import TrainConfig
 from raysum.distributed.capacity import worker_resources
 from raysum.distributed.interrupts import deferred_interrupt
 from raysum.errors import first_line
-from raysum.storage import Location
+from raysum.storage.location import Location
 from raysum.training.events import Event, Notice, Outcome
 from raysum.training.run_folder import RunFolder
 

@@ -1,1 +1,1 @@
-"""Neural networks and search. They know tensors, not papers."""
+"""A folder for each kind of model, with all of its parts, and the contract that they keep."""

@@ -5,9 +5,9 @@ from typing import Any
 
 import yaml
 
-from raysum.formats import MODEL
+from raysum.inference.render import table
+from raysum.storage.formats import MODEL
 from raysum.sweeps.trials import Sweep, Trial, show_value
-from raysum.use.render import table
 
 _SCORES = {"Score": "score", "ROUGE-1": "rouge1", "ROUGE-2": "rouge2", "ROUGE-L": "rougeL", "ROUGE-Lsum": "rougeLsum"}
 

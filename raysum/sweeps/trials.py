@@ -8,8 +8,8 @@ from raysum.config.loading import flatten, validate, with_overrides
 from raysum.config.sweep import Range, SweepConfig
 from raysum.config.training import TrainConfig
 from raysum.errors import UsageError
-from raysum.formats import RUN, SWEEP, TRIAL
-from raysum.storage import Location
+from raysum.storage.formats import RUN, SWEEP, TRIAL
+from raysum.storage.location import Location
 from raysum.training.run_folder import TRACKING_FILE, RunFolder, describe_changes, run_changes
 
 Status = Literal["unfinished", "finished", "pruned", "failed"]

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from raysum.node_cache import local_folder
-from raysum.storage import Location
+from raysum.storage.location import Location
+from raysum.storage.node_cache import local_folder
 
 _MARKERS = {"finished": ("o", "tab:blue"), "pruned": ("x", "tab:gray")}
 

@@ -1,9 +1,9 @@
 """A comparison of two models, as an MLflow run."""
 
 from raysum.errors import first_line, redact
+from raysum.evaluation.scores import Evaluation
 from raysum.progress import say
 from raysum.tracking.store import connect, experiment_id, tracking_uri
-from raysum.use.evaluation import Evaluation
 
 _EXPERIMENT = "raysum"
 

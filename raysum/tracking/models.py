@@ -6,11 +6,11 @@ import shutil
 from filelock import FileLock
 
 from raysum.errors import UsageError, first_line
-from raysum.formats import MODEL
-from raysum.node_cache import cache_folder
-from raysum.storage import Location
+from raysum.inference.summarizer import model_location
+from raysum.storage.formats import MODEL
+from raysum.storage.location import Location
+from raysum.storage.node_cache import cache_folder
 from raysum.tracking.store import sqlite_file, tracking_uri
-from raysum.use.summarizer import model_location
 
 _SCHEMES = ("runs:/", "models:/", "mlflow-artifacts:/")
 

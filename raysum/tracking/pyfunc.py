@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 
 from raysum.errors import InputError
-from raysum.text.readers import Document, parse, read_all
-from raysum.use.summarizer import Summarizer
+from raysum.inference.summarizer import Summarizer
+from raysum.readers import Document, parse, read_all
 
 
 class _Model:

@@ -8,7 +8,7 @@ from typing import Any
 
 from raysum.errors import RaysumError, first_line, redact
 from raysum.progress import say
-from raysum.storage import Location
+from raysum.storage.location import Location
 from raysum.tracking.artifacts import log_model, log_plot
 from raysum.tracking.store import connect, experiment_id, tracking_uri
 from raysum.training.events import Stopped

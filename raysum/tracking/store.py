@@ -7,7 +7,7 @@ from typing import Any
 from filelock import FileLock
 
 from raysum.errors import UsageError
-from raysum.storage import Location
+from raysum.storage.location import Location
 
 _SQLITE = "sqlite:///"
 

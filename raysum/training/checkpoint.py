@@ -6,8 +6,8 @@ from dataclasses import asdict, dataclass, field
 import safetensors.torch
 
 from raysum.errors import RaysumError, UsageError
-from raysum.formats import CHECKPOINT
-from raysum.storage import Location
+from raysum.storage.formats import CHECKPOINT
+from raysum.storage.location import Location
 from raysum.training.engines.base import EngineState
 from raysum.training.truncation import SchedulePosition
 

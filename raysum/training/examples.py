@@ -9,8 +9,8 @@ import numpy as np
 import pyarrow as pa
 
 from raysum.corpus.store import Slice
-from raysum.storage import Location
-from raysum.tasks.base import Example, Task
+from raysum.models.task import Example, Task
+from raysum.storage.location import Location
 
 # Written last: with it, the cache is whole.
 INDEX = "index.npz"

@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 
 from raysum.config.training import TrainConfig
-from raysum.tasks.base import Limits, Task
+from raysum.models.task import Limits, Task
 from raysum.training.examples import Examples
 from raysum.training.ranks import Ranks
 from raysum.training.sampler import Sampler, micro_batches

@@ -11,8 +11,9 @@ from torch import nn
 from raysum.config.training import TrainConfig
 from raysum.corpus.store import Corpus
 from raysum.errors import RaysumError
-from raysum.node_cache import local_folder
-from raysum.storage import Location
+from raysum.models.bundle import Bundle, save_bundle
+from raysum.storage.location import Location
+from raysum.storage.node_cache import local_folder
 from raysum.training.checkpoint import Position, load_checkpoint, newest_sound_checkpoint, save_checkpoint
 from raysum.training.engines.base import WEIGHTS
 from raysum.training.events import Event, Notice, Outcome, Progress, Report, Validated
@@ -23,7 +24,6 @@ from raysum.training.run_folder import RunFolder
 from raysum.training.stepper import Stepper, StepResult
 from raysum.training.truncation import Schedule
 from raysum.training.validation import Validator, load_trained
-from raysum.use.bundle import Bundle, save_bundle
 
 
 def run_training(config: TrainConfig, examples: Location, device: torch.device, report: Report) -> Outcome:

@@ -6,8 +6,8 @@ from typing import Any
 from raysum.config.loading import flatten, validate
 from raysum.config.training import PLACEMENT_KEYS, TrainConfig
 from raysum.errors import UsageError
-from raysum.formats import CHECKPOINT, MODEL, RUN
-from raysum.storage import Location
+from raysum.storage.formats import CHECKPOINT, MODEL, RUN
+from raysum.storage.location import Location
 
 # The MLflow run's id, and the entries that haven't reached it yet.
 TRACKING_FILE = "tracking.json"

@@ -11,13 +11,13 @@ from torch import nn
 from raysum.config.training import TrainConfig
 from raysum.corpus.store import Corpus, Slice
 from raysum.errors import UsageError
-from raysum.formats import MODEL
-from raysum.storage import Location
-from raysum.tasks.base import Setup, Task
-from raysum.tasks.registry import task_class
+from raysum.models.bundle import Bundle, save_bundle
+from raysum.models.registry import task_class
+from raysum.models.task import Setup, Task
+from raysum.storage.formats import MODEL
+from raysum.storage.location import Location
 from raysum.training.examples import write_index
 from raysum.training.run_folder import RunFolder
-from raysum.use.bundle import Bundle, save_bundle
 
 # Raise this when a task's examples change for the same settings.
 _CACHE_VERSION = 2

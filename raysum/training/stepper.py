@@ -7,7 +7,7 @@ import torch
 from torch import Tensor, nn
 
 from raysum.config.training import TrainConfig
-from raysum.tasks.base import Limits, Task
+from raysum.models.task import Limits, Task
 from raysum.training.engines import start_engine
 from raysum.training.engines.base import EngineState
 from raysum.training.examples import Examples

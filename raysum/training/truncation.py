@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from raysum.config.susie import SusieConfig
 from raysum.config.training import TrainConfig
-from raysum.tasks.base import Limits
+from raysum.models.task import Limits
 
 
 @dataclass

@@ -9,13 +9,13 @@ from torch import Tensor, nn
 
 from raysum.config.training import ValidationConfig
 from raysum.corpus.store import Corpus
-from raysum.tasks.base import Task
+from raysum.evaluation.scores import measure
+from raysum.models.task import Task
 from raysum.text.rouge import METRICS
 from raysum.training.ranks import Ranks
-from raysum.use.evaluation import measure
 
 if TYPE_CHECKING:
-    from raysum.tasks.roles import RolesTask
+    from raysum.models.roles.task import RolesTask
 
 _SAMPLES = 5
 

@@ -3,8 +3,8 @@ import json
 import pytest
 
 import raysum
+from tests.support.files import table
 from tests.support.processes import raysum_command
-from tests.text.readers.files import table
 
 ROWS = [
     {"key": "a", "words": "Moss grows on the wet rocks. It likes shade.", "gist": "Moss grows."},

@@ -13,7 +13,7 @@ import torch
 import yaml
 
 from raysum.api.training import load_training_config
-from raysum.storage import Location
+from raysum.storage.location import Location
 from raysum.training.events import Progress
 from tests.cluster.harness import is_alive, run, succeeded, wait_until
 from tests.support.models import extractor_config

@@ -11,8 +11,8 @@ import pytest
 
 import raysum
 from raysum.config.loading import read_yaml
-from raysum.lease import lease
-from raysum.storage import Location
+from raysum.storage.lease import lease
+from raysum.storage.location import Location
 from raysum.tracking.store import tracking_uri
 from tests.cluster.harness import local, run, succeeded
 from tests.support.models import extractor_config

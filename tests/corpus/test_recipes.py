@@ -7,15 +7,14 @@ from dataclasses import replace
 import pytest
 
 from raysum import UsageError
-from raysum.config.prepare import PrepareSettings
-from raysum.config.reading import Columns
+from raysum.config.prepare import Columns, PrepareSettings
 from raysum.corpus.recipes import count_tokens
 from raysum.corpus.splitting import Splitter
 from raysum.corpus.staging import inputs_key
 from raysum.corpus.store import SPLITS
+from raysum.inference.render import statistics_table
 from raysum.paper import Section, Sentence
 from raysum.text.oracle import with_oracle_labels
-from raysum.use.render import statistics_table
 from tests.support.papers import make_paper, to_jats, write_articles
 from tests.support.pipeline import build_corpus
 

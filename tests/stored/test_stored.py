@@ -15,10 +15,10 @@ import torch
 from raysum import Summarizer
 from raysum.api.training import load_sweep
 from raysum.corpus.store import Corpus
-from raysum.storage import Location
+from raysum.models.bundle import Bundle
+from raysum.models.roles.labeller import load_labeller
+from raysum.storage.location import Location
 from raysum.training.events import Notice
-from raysum.use.bundle import Bundle
-from raysum.use.labeller import load_labeller
 from tests.support.pipeline import last_state, set_up_run
 
 

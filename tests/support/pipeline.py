@@ -4,8 +4,8 @@ from raysum.config.prepare import PrepareSettings
 from raysum.corpus.assembly import plan_corpus
 from raysum.corpus.staging import Staging, group_sources
 from raysum.corpus.store import Corpus
-from raysum.storage import Location
-from raysum.text.readers import find_sources
+from raysum.readers import find_sources
+from raysum.storage.location import Location
 
 
 def build_corpus(inputs, out, listed=None, **settings):

@@ -4,7 +4,7 @@ import pytest
 
 from raysum import UsageError
 from raysum.api.training import load_sweep
-from raysum.formats import MODEL
+from raysum.storage.formats import MODEL
 from raysum.sweeps.search import suggest, trial_count
 from raysum.sweeps.trials import Trial
 

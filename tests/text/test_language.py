@@ -1,9 +1,9 @@
 import pytest
 
+from raysum.inference.summarizer import Summarizer
 from raysum.paper import Budget
 from raysum.text.baselines import lead
 from raysum.text.language import language_warning
-from raysum.use.summarizer import Summarizer
 from tests.support.papers import make_paper, paper_of
 
 SPANISH = "El musgo crece despacio en las rocas del bosque, y necesita mucha agua para vivir."

@@ -7,9 +7,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from rouge_score.rouge_scorer import RougeScorer
 
+from raysum.models.extractor.worth import ExpectedMatches
 from raysum.text.ngrams import NGrams
 from raysum.text.rouge import stems
-from raysum.text.worth import ExpectedMatches
 
 TEXT = st.lists(st.sampled_from(["run", "running", "cats", "the", "0.5", "é", "—"]), max_size=9).map(" ".join)
 

@@ -3,7 +3,7 @@ import json
 import pytest
 from mlflow import MlflowClient
 
-from raysum.storage import Location
+from raysum.storage.location import Location
 from raysum.tracking.record import Record
 
 pytestmark = pytest.mark.slow

@@ -6,13 +6,13 @@ import pytest
 import torch
 
 from raysum.api.training import load_training_config
-from raysum.node_cache import local_folder
-from raysum.storage import Location
+from raysum.models.bundle import Bundle
+from raysum.storage.location import Location
+from raysum.storage.node_cache import local_folder
 from raysum.training.examples import Examples
 from raysum.training.optimizer import rate_factor
 from raysum.training.run_folder import RunFolder
 from raysum.training.sampler import Sampler
-from raysum.use.bundle import Bundle
 from tests.support.models import extractor_config
 from tests.support.pipeline import last_state, set_up_run
 

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 import torch
 
-from raysum.storage import Location
+from raysum.storage.location import Location
 from raysum.training.events import Notice, Validated
 from raysum.training.run_folder import RunFolder
 from tests.support.pipeline import last_state

@@ -2,9 +2,9 @@ import pytest
 
 from raysum import RaysumError, UsageError
 from raysum.api.training import load_training_config
-from raysum.formats import MODEL
-from raysum.lease import lease
-from raysum.storage import Location
+from raysum.storage.formats import MODEL
+from raysum.storage.lease import lease
+from raysum.storage.location import Location
 from raysum.training.run_folder import RunFolder
 
 

@@ -10,7 +10,7 @@ import requests
 
 from raysum.config.fetch import FetchSettings, licence_name
 from raysum.corpus.pmc.bucket import Bucket, Patience, Refused, Unavailable
-from raysum.storage import Location
+from raysum.storage.location import Location
 
 _THREADS = 8
 

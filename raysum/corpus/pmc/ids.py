@@ -10,8 +10,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from raysum.errors import InputError, UsageError
-from raysum.text.readers.decoding import decode
-from raysum.text.readers.sources import STDIN, Source, scan
+from raysum.readers.files.decoding import decode
+from raysum.readers.files.sources import STDIN, Source, scan
 
 _PMCID = re.compile(r"(?<![a-z\d])PMC(?:ID)?[ :]{0,2}0*([1-9][0-9]{0,11})(?![a-z\d])", re.IGNORECASE)
 # A spreadsheet may quote a number, give it a decimal point, or add empty cells.

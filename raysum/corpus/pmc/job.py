@@ -12,9 +12,9 @@ from raysum.corpus.pmc.bucket import Refused, Unavailable
 from raysum.corpus.pmc.download import Download, Outcome, Wanted
 from raysum.corpus.pmc.ids import IdList
 from raysum.errors import RaysumError, UsageError
-from raysum.formats import FETCH
-from raysum.lease import lease
 from raysum.progress import progress
+from raysum.storage.formats import FETCH
+from raysum.storage.lease import lease
 
 # Hidden, like the format's file, so that `prepare` can be given the whole folder.
 REPORT_FILE = ".skipped.tsv"

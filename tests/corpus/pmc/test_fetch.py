@@ -9,7 +9,7 @@ import requests
 import raysum
 from raysum import RaysumError, UsageError
 from raysum.corpus.pmc.bucket import Bucket, Patience
-from raysum.storage import Location
+from raysum.storage.location import Location
 from tests.cluster.conftest import bucket  # noqa: F401
 from tests.support.papers import write_splits
 from tests.support.pipeline import build_corpus

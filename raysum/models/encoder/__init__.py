@@ -1,0 +1,1 @@
+"""The sentence encoder that the extractor and the role labeller share."""

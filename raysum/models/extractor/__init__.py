@@ -1,0 +1,1 @@
+"""The extractor, which picks whole sentences of a paper."""

@@ -1,0 +1,93 @@
+"""From what an extractor makes of a paper to the summary: each pick is made knowing the earlier ones."""
+
+from dataclasses import dataclass, replace
+from itertools import islice
+
+import numpy as np
+
+from raysum.config.extractor import ExtractorConfig
+from raysum.models.extractor.worth import ExpectedMatches, Scores, Worth
+from raysum.paper import DEFAULT_WORDS, Budget, Paper, Summary
+from raysum.text.ngrams import NGrams
+from raysum.text.readability import is_cased, is_readable
+from raysum.text.selection import extract, repeat_marks, select
+
+_WORDS_A_SENTENCE = 25
+# Only the best sentences are weighed: this many, and some more for each one that the summary has room for.
+_CANDIDATES, _CANDIDATES_A_PICK = 30, 6
+# A sentence with a smaller share of new word pairs rewords earlier picks.
+_LEAST_NEW = 0.4
+_LEAST_FILLED = 0.6
+_UNFILTERED = "The paper has too few whole sentences for this length, so fragments and boilerplate may be included."
+
+
+@dataclass(frozen=True)
+class Judgement:
+    scores: np.ndarray
+    """Each sentence's predicted target."""
+    grams: NGrams | None
+    counts: np.ndarray | None
+    """For each gram, the two parameters of its count in the abstract."""
+
+
+def pick(paper: Paper, judgement: Judgement, budget: Budget, config: ExtractorConfig) -> Summary:
+    summary = _pick(paper, judgement, budget, config)
+    if not config.readable or _size(summary, budget) >= _LEAST_FILLED * (budget.sentences or _most_words(budget)):
+        return summary
+    # The paper may be a list, or have lost its punctuation. It may also just be short.
+    unfiltered = _pick(paper, judgement, budget, config.model_copy(update={"readable": False}))
+    if _size(summary, budget) >= _LEAST_FILLED * _size(unfiltered, budget):
+        return summary
+    return replace(unfiltered, notes=(*unfiltered.notes, _UNFILTERED))
+
+
+def _size(summary: Summary, budget: Budget) -> int:
+    return len(summary.sentences if budget.sentences else summary.text.split())
+
+
+def _most_words(budget: Budget) -> int:
+    return min(_WORDS_A_SENTENCE * budget.sentences if budget.sentences else budget.words or DEFAULT_WORDS, 10**9)
+
+
+def _pick(paper: Paper, judgement: Judgement, budget: Budget, config: ExtractorConfig) -> Summary:
+    texts = [sentence.text for sentence in paper.sentences]
+    words = np.array([len(text.split()) for text in texts])
+    ranking = np.argsort(-judgement.scores, kind="stable").tolist()
+    limits = config.min_sentence_words, config.max_sentence_words
+    most = _most_words(budget)
+    cased = is_cased(texts)
+    usable = (
+        index
+        for index in ranking
+        if limits[0] <= words[index] <= (limits[1] if budget.sentences else min(limits[1], most))
+        and (not config.readable or is_readable(texts[index], cased))
+    )
+    candidates = np.array([*islice(usable, _CANDIDATES + _CANDIDATES_A_PICK * most // _WORDS_A_SENTENCE)], np.int64)
+    grams = judgement.grams
+    if grams is None or not len(candidates) or (config.selection == "top" and not config.readable):
+        return select(paper, ranking, budget, sentence_words=limits, block_trigrams=config.block_trigrams)
+
+    worth: Worth
+    if config.selection == "expected" and judgement.counts is not None:
+        worth = ExpectedMatches(grams, candidates, judgement.counts, words, most)
+    else:
+        worth = Scores(grams, candidates, judgement.scores * words, discounted=config.selection == "discount")
+    picked = _greedily(worth, [texts[index] for index in candidates], budget, config)
+    return extract(paper, candidates[picked].tolist())
+
+
+def _greedily(worth: Worth, texts: list[str], budget: Budget, config: ExtractorConfig) -> list[int]:
+    """Takes the sentence that is worth the most a word, for as long as one fits and is no repeat."""
+    words = np.array([len(text.split()) for text in texts])
+    room = np.inf if budget.sentences else _most_words(budget)
+    marks = [repeat_marks(text, config.block_trigrams) for text in texts]
+    is_open = np.ones(len(texts), bool)
+    picked: list[int] = []
+    while len(picked) != budget.sentences and is_open.any():
+        best = int(np.where(is_open, worth.after(picked) / words, -np.inf).argmax())
+        picked.append(best)
+        room -= words[best]
+        is_open &= (words <= room) & np.array([marks[best].isdisjoint(own) for own in marks])
+        if config.readable:
+            is_open &= worth.new_share(picked) >= _LEAST_NEW
+    return picked

@@ -1,0 +1,1 @@
+"""The role labeller, which says what part each sentence plays."""

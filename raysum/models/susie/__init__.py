@@ -1,0 +1,1 @@
+"""SUSIE, which writes a structured summary section by section."""

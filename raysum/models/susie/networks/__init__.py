@@ -1,0 +1,1 @@
+"""SUSIE's networks and their beam search. They know tensors, not papers."""

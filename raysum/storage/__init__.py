@@ -1,0 +1,1 @@
+"""Files on any filesystem: locations, leases, the node cache and format versions."""

@@ -1,1 +1,0 @@
-"""Papers to tensors, and tensors to summaries."""

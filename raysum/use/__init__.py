@@ -1,1 +1,0 @@
-"""Using a trained model. No Ray, DeepSpeed or MLflow."""
