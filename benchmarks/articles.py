@@ -5,7 +5,9 @@ import tarfile
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
-from raysum.readers import Document, find_sources, unpack
+from raysum.readers.document import Document
+from raysum.readers.files.archives import unpack
+from raysum.readers.files.sources import find_sources
 
 
 def articles(inputs: Sequence[str]) -> Iterator[Document]:

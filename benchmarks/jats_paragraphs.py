@@ -19,7 +19,8 @@ from xml.etree import ElementTree
 from xml.etree.ElementTree import Element
 
 from raysum.paper import Paper
-from raysum.readers import Document, parse
+from raysum.readers.document import Document
+from raysum.readers.registry import parse
 
 FLOATS = {
     "table-wrap": "table",

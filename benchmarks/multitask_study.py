@@ -9,7 +9,7 @@ import argparse
 from pathlib import Path
 
 import raysum
-from raysum.api.training import load_training_config
+from raysum.api.configs import load_training_config
 from raysum.config.loading import parse_overrides
 from raysum.corpus.store import Corpus
 from raysum.distributed.session import ray_session

@@ -15,7 +15,8 @@ from difflib import SequenceMatcher
 from pathlib import Path
 
 from raysum.paper import Paper
-from raysum.readers import Document, parse
+from raysum.readers.document import Document
+from raysum.readers.registry import parse
 
 LEAST_RECOVERED, MOST_EXTRA = 0.95, 0.05
 

@@ -45,7 +45,7 @@ def main() -> None:
     predictions = {
         "The commonest role": [Counter(known).most_common(1)[0][0]] * len(truth),
         "The commonest role at each place": [by_place[place].most_common(1)[0][0] for place in places(test)],
-        "The labeller": task.label(bundle.model(task), [one["sentences"] for one in test]),
+        "The labeller": task.label(bundle.load()[1], [one["sentences"] for one in test]),
     }
     rows = [[name, f"{np.mean(np.array(found) == truth):.1%}"] for name, found in predictions.items()]
     print(table([[f"{len(truth):,} sentences of {len(test)} abstracts", "Accuracy"], *rows]))

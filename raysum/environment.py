@@ -1,8 +1,16 @@
-"""Environment variables that keep our libraries off the network and off the terminal."""
+"""Environment variables that keep our libraries off the network and off the terminal.
+
+Importing raysum sets none of them. They are given to the processes that we start, and are set in the user's own program
+only while we are calling the library that reads them.
+"""
 
 import os
+import threading
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 
-# Not left to the user's environment: raysum contacts nothing that the user didn't name.
+# These override the user's environment, because raysum contacts nothing that the user didn't name.
 PRIVATE = {
     "RAY_USAGE_STATS_ENABLED": "0",
     "RAY_USAGE_STATS_REPORT_URL": "disabled:",
@@ -16,6 +24,8 @@ PRIVATE = {
 }
 
 DEFAULTS = {
+    # Ray's C++ side writes warnings that no user can act on straight to the terminal.
+    "RAY_BACKEND_LOG_LEVEL": "fatal",
     "RAY_DATA_DISABLE_PROGRESS_BARS": "1",
     "RAY_DATA_LOG_LEVEL": "CRITICAL",
     "RAY_TRAIN_HEALTH_CHECK_INTERVAL_S": "1",
@@ -31,18 +41,51 @@ DEFAULTS = {
     # We retry by ourselves, in the background.
     "MLFLOW_HTTP_REQUEST_MAX_RETRIES": "1",
     "MLFLOW_HTTP_REQUEST_TIMEOUT": "30",
-    # The S3 client would ask the metadata address for credentials. Set this to false to use an instance's role.
-    "AWS_EC2_METADATA_DISABLED": "true",
 }
+
+# An S3 client would ask the metadata address for credentials. Users set this to false to use an instance's role.
+# The host program's own AWS calls read it too, so it is set there only for the moment when we make a client.
+NO_INSTANCE_ROLE = {"AWS_EC2_METADATA_DISABLED": "true"}
+
+_lock = threading.Lock()
+_holders: Counter[str] = Counter()
+_originals: dict[str, str | None] = {}
+
+
+def unless_set(defaults: Mapping[str, str]) -> dict[str, str]:
+    return {name: os.environ.get(name, value) for name, value in defaults.items()}
+
+
+def our_settings(s3: bool = True) -> dict[str, str]:
+    return unless_set(DEFAULTS | NO_INSTANCE_ROLE if s3 else DEFAULTS) | PRIVATE
 
 
 def apply_environment() -> None:
-    """The libraries read these when imported, so `import raysum` calls this."""
-    os.environ.update(PRIVATE)
-    for name, value in DEFAULTS.items():
-        os.environ.setdefault(name, value)
+    """For a process that is wholly ours: a command, or a worker that it started."""
+    os.environ.update(our_settings())
 
 
-def worker_environment() -> dict[str, str]:
-    """The same settings, for processes on other nodes."""
-    return {name: os.environ[name] for name in (*PRIVATE, *DEFAULTS) if name in os.environ}
+@contextmanager
+def library_settings(s3: bool = False) -> Iterator[None]:
+    """For importing or calling Ray, MLflow or Hugging Face's libraries in a process that may be the user's."""
+    with variables(our_settings(s3)):
+        yield
+
+
+@contextmanager
+def variables(values: Mapping[str, str]) -> Iterator[None]:
+    """Set these for the block. Blocks in several threads may overlap, so the last to leave puts a variable back."""
+    with _lock:
+        _originals.update({name: os.environ.get(name) for name in values if not _holders[name]})
+        _holders.update(values.keys())
+        os.environ.update(values)
+    try:
+        yield
+    finally:
+        with _lock:
+            _holders.subtract(values.keys())
+            for name in (name for name in values if not _holders[name]):
+                if (original := _originals[name]) is None:
+                    os.environ.pop(name, None)
+                else:
+                    os.environ[name] = original

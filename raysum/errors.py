@@ -27,6 +27,14 @@ class InputError(RaysumError):
         return f"{self.source}: {self.cause}"
 
 
+class Unreadable(Exception):
+    """The cause for which something can't be read. Whoever knows its name turns this into an `InputError`."""
+
+
+class NoColumn(Unreadable):
+    """A record lacks a column. What is wrong with one record is then usually wrong with all."""
+
+
 def first_line(error: BaseException) -> str:
     """A library's error, cut down to what fits in one of our messages."""
     lines = str(error).strip().splitlines()
@@ -39,5 +47,8 @@ def redact(text: str) -> str:
     return re.sub(r"(?<=[?&])(sig|password|token)=[^\s&]*", r"\1=...", text, flags=re.IGNORECASE)
 
 
-def describe_os_error(error: OSError) -> str:
+def describe(error: RaysumError | OSError) -> str:
+    """The message for either kind of error that the user can put right."""
+    if isinstance(error, RaysumError):
+        return str(error)
     return f"{error.filename}: {error.strerror}" if error.filename and error.strerror else first_line(error)

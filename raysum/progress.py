@@ -1,5 +1,6 @@
 """Messages and progress bars, on standard error."""
 
+import logging
 import sys
 import time
 from collections.abc import Callable, Iterator
@@ -7,9 +8,13 @@ from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
 from raysum.errors import redact
+from raysum.logs import log
 
 if TYPE_CHECKING:
     from rich.progress import Progress
+
+SAID = f"{log.name}.said"
+"""The logger of the messages that the user has already seen on the terminal."""
 
 _SECONDS_BETWEEN_LINES = 30
 
@@ -24,6 +29,7 @@ def printable(text: str) -> str:
 
 def say(message: str) -> None:
     print(printable(redact(message)), file=sys.stderr, flush=True)
+    logging.getLogger(SAID).info("%s", message)
 
 
 def show(result: str) -> None:

@@ -6,7 +6,8 @@ os.environ["OMP_NUM_THREADS"] = "1"
 import pytest
 from hypothesis import settings
 
-from raysum.api.training import load_training_config
+from raysum.api.configs import load_training_config
+from raysum.environment import apply_environment
 from raysum.storage.location import Location
 from raysum.training.run_folder import RunFolder
 from tests.support.models import extractor_config, write_encoder
@@ -21,6 +22,15 @@ settings.load_profile("seeded")
 for name in ("RAY_ADDRESS", "MLFLOW_TRACKING_URI"):
     os.environ.pop(name, None)
 os.environ["HF_HUB_OFFLINE"] = "1"
+# They also call those libraries directly, which mustn't phone home either.
+apply_environment()
+
+# Two processes take a file each, in turn. With the longest files first, neither is left to finish alone.
+LONGEST_FILES = ("test_failures.py", "test_jobs.py", "test_data_jobs.py", "test_tune.py", "test_demo.py")
+
+
+def pytest_collection_modifyitems(items):
+    items.sort(key=lambda item: (*LONGEST_FILES, item.path.name).index(item.path.name))
 
 
 @pytest.fixture(scope="session", autouse=True)

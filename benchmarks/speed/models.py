@@ -9,7 +9,7 @@ import torch
 from torch import nn
 
 from benchmarks.speed.common import Bench
-from raysum.api.training import load_training_config
+from raysum.api.configs import load_training_config
 from raysum.config.susie import SusieConfig
 from raysum.config.training import TrainConfig
 from raysum.corpus.store import Corpus
@@ -18,9 +18,9 @@ from raysum.models.susie.task import SusieTask
 from raysum.models.susie.vocabulary import WordCodec
 from raysum.models.task import Setup, Task
 from raysum.storage.location import Location
-from raysum.training.examples import Examples, write_part
+from raysum.training.examples import Examples, write_index, write_part
 from raysum.training.run_folder import RunFolder
-from raysum.training.setup import finish_examples, initial_task
+from raysum.training.setup import initial_task
 
 CONFIGS = Path(__file__).parents[2] / "configs"
 _PAPERS = 100
@@ -44,13 +44,12 @@ class Start:
     def write(cls, config: TrainConfig) -> "Start":
         corpus, folder = Corpus.open(config.corpus), Location.of(config.output) / "examples"
         task, parts = initial_task(config, corpus, Location.of), corpus.slices("train", limit=config.train_papers)
-        finish_examples([write_part(task, part, number, folder) for number, part in enumerate(parts)], parts, folder)
+        write_index([write_part(task, part, number, folder) for number, part in enumerate(parts)], folder)
         return cls(config, Path(folder.path))
 
     def open(self) -> tuple[Task, nn.Module, Examples]:
-        bundle = Bundle.open(RunFolder(Location.of(self.config.output)).initial_model)
-        task = bundle.task()
-        return task, bundle.model(task).train(), Examples(self.examples)
+        task, model = Bundle.open(RunFolder(Location.of(self.config.output)).initial_model).load()
+        return task, model.train(), Examples(self.examples)
 
 
 def susie_config(name: str, quick: bool) -> TrainConfig:

@@ -17,7 +17,7 @@ from raysum.config.training import TrainConfig
 from raysum.corpus.store import Corpus
 from raysum.models.susie.networks.padding import source_mask
 from raysum.models.susie.networks.pointer import START, UNKNOWN
-from raysum.training.optimizer import build_optimizer
+from raysum.training.engines.optimizer import build_optimizer
 from raysum.training.sampler import Sampler
 
 # Configs, and how many steps of each are timed on a CPU.

@@ -31,7 +31,7 @@ from benchmarks.processes import Watch
 from benchmarks.speed.common import Bench, Ratio, Table
 from benchmarks.speed.oracle import SETTINGS, core_seconds, textbook_oracle
 from benchmarks.speed.preparing_steps import step_seconds
-from raysum.corpus.staging import CHUNK_DOCUMENTS
+from raysum.readers.files.batches import CHUNK_DOCUMENTS
 
 T = TypeVar("T")
 

@@ -12,8 +12,9 @@ import pyarrow as pa
 from benchmarks.speed.oracle import SETTINGS
 from raysum.corpus.leaks import Wording
 from raysum.corpus.schema import PAPERS, paper_row, write_table
-from raysum.corpus.staging import CHUNK_DOCUMENTS, document_batches
-from raysum.readers import find_sources, read_documents
+from raysum.readers import read_documents
+from raysum.readers.files.batches import CHUNK_DOCUMENTS, document_batches
+from raysum.readers.files.sources import find_sources
 from raysum.storage.location import Location
 from raysum.text.language import language_warning
 from raysum.text.oracle import with_oracle_labels

@@ -14,7 +14,9 @@ import torch
 
 import raysum
 from benchmarks.speed.common import Bench, Ratio
-from raysum.readers import Document, find_sources, unpack
+from raysum.readers.document import Document
+from raysum.readers.files.archives import unpack
+from raysum.readers.files.sources import find_sources
 
 _WORDS, _SENTENCES = 280, 10
 _RAYSUM = [sys.executable, "-m", "raysum"]

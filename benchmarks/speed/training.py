@@ -25,7 +25,7 @@ from benchmarks.speed.models import Start, extractor_config
 from benchmarks.speed.ranks import clock, on_ranks
 from raysum.config.training import TrainConfig
 from raysum.tracking.store import connect
-from raysum.training.optimizer import build_optimizer, rate_factor
+from raysum.training.engines.optimizer import build_optimizer, rate_factor
 from raysum.training.sampler import Sampler
 
 _STAGE = "Extractor training through Ray Train"

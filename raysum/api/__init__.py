@@ -1,1 +1,1 @@
-"""One function per command."""
+"""The Python interface: a file for each command, which holds its workflow."""

@@ -6,14 +6,17 @@ from importlib import metadata
 from pathlib import Path
 
 from raysum.api.arguments import Name
-from raysum.api.evaluation import evaluate
-from raysum.api.reading import Summarizer
-from raysum.api.training import prepare, train
+from raysum.api.evaluate import evaluate
+from raysum.api.prepare import prepare
+from raysum.api.summarize import Summarizer
+from raysum.api.train import train
 from raysum.config.loading import Overrides, parse_overrides
 from raysum.corpus.store import Corpus
+from raysum.distributed.capacity import total
+from raysum.distributed.session import ray_session
 from raysum.errors import RaysumError
 from raysum.evaluation.scores import Evaluation
-from raysum.models.extractor.built_in import BUILT_IN
+from raysum.inference.summarizer import BUILT_IN
 from raysum.paper import Summary
 from raysum.progress import say
 from raysum.storage.location import Location
@@ -31,7 +34,7 @@ class DemoResult:
 
 
 def sample_articles() -> Path:
-    # Found without importing the package, whose code we don't need.
+    # The folder is found without importing the package, since we don't need its code.
     try:
         folder = Path(str(metadata.distribution("allofplos").locate_file("allofplos/starter_corpus")))
         if any(folder.glob("*.xml")):
@@ -45,9 +48,6 @@ def demo(out: Name = "raysum-demo", overrides: Overrides = ()) -> DemoResult:
     """Prepare the sample articles, train an extractor on them, score it beside the baselines and summarize one."""
     articles = sample_articles()
     folder = Location.of(out)
-
-    from raysum.distributed.capacity import total
-    from raysum.distributed.session import ray_session
 
     say("Starting Ray on this machine." if not os.environ.get("RAY_ADDRESS") else "Joining the Ray cluster.")
     with ray_session():

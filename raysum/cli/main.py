@@ -1,14 +1,20 @@
 """The `raysum` command."""
 
 import io
+import logging
 import signal
 import sys
+from contextlib import ExitStack
+from typing import Any
 
 import typer
+from typer.core import TyperCommand
 
-from raysum.cli import fetching, preparing, reading, research
-from raysum.errors import RaysumError, describe_os_error
-from raysum.progress import say
+from raysum.cli import demo, evaluate, fetch, prepare, read, summarize, train, tune, ui
+from raysum.environment import apply_environment
+from raysum.errors import RaysumError, describe
+from raysum.logs import listening, log
+from raysum.progress import SAID, printable, say
 
 app = typer.Typer(
     help="Summarize long scientific papers, and train the models that do it.",
@@ -18,18 +24,32 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for command in (
-    research.demo,
-    reading.read,
-    reading.summarize,
-    fetching.fetch,
-    preparing.prepare,
-    research.train,
-    research.tune,
-    research.evaluate,
-    research.ui,
-):
-    app.command()(command)
+
+
+class _Command(TyperCommand):
+    """Acts on `--verbose`, and turns the user's errors into one line and an exit status."""
+
+    def invoke(self, context: Any) -> Any:
+        with ExitStack() as stack:
+            if context.params.pop("verbose"):
+                stack.enter_context(listening(_show_entry))
+            try:
+                return super().invoke(context)
+            except BrokenPipeError:
+                raise  # Typer leaves quietly when the reader of our output, such as `head`, has gone.
+            except (RaysumError, OSError) as error:
+                log.exception("The command failed.")
+                say(f"raysum: {describe(error)}")
+                raise typer.Exit(getattr(error, "exit_code", 1)) from None
+
+
+def _show_entry(entry: str) -> None:
+    if f" {SAID}[" not in entry.partition("]")[0]:
+        print(printable(entry), file=sys.stderr, flush=True)
+
+
+for module in (demo, read, summarize, fetch, prepare, train, tune, evaluate, ui):
+    app.command(cls=_Command)(getattr(module, module.__name__.rpartition(".")[2]))
 
 
 def _show_version(wanted: bool) -> None:
@@ -48,16 +68,11 @@ def _options(
 
 
 def main() -> None:
+    apply_environment()
+    logging.captureWarnings(True)
     if isinstance(sys.stdout, io.TextIOWrapper):
         # Results are UTF-8 whatever the locale.
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
-    # So that clean-up runs, as it does for Ctrl-C.
+    # Leaving by an exception lets the clean-up run, as it does after Ctrl-C.
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
-    try:
-        app(prog_name="raysum")
-    except RaysumError as error:
-        say(f"raysum: {error}")
-        sys.exit(error.exit_code)
-    except OSError as error:
-        say(f"raysum: {describe_os_error(error)}")
-        sys.exit(1)
+    app(prog_name="raysum")

@@ -4,13 +4,12 @@ from typing import Literal, Self
 
 from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveInt, model_validator
 
-from raysum.config.base import Settings
+from raysum.config.model import ModelConfig
 
 
-class NetworkConfig(Settings):
+class NetworkConfig(ModelConfig):
     """A pretrained encoder, and layers over its sentence vectors."""
 
-    task: str
     encoder: str | None = "google-bert/bert-base-uncased"
     window: int = Field(512, ge=8)
     pooling: Literal["cls", "mean"] = "cls"
@@ -36,6 +35,8 @@ class ExtractorConfig(NetworkConfig):
     min_sentence_words: PositiveInt = 6
     max_sentence_words: PositiveInt = 99
 
+    use_keys = ("selection", "readable", "block_trigrams", "min_sentence_words", "max_sentence_words")
+
     @model_validator(mode="after")
     def _consistent(self) -> Self:
         if self.encoder is None and not (self.features or self.word_width):
@@ -53,3 +54,5 @@ class RolesConfig(NetworkConfig):
     task: Literal["roles"] = "roles"
     encoder: str = "google-bert/bert-base-uncased"
     context: PositiveInt = 10
+
+    summarizes = False

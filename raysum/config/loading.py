@@ -1,6 +1,5 @@
 """YAML files and dotted overrides in, checked settings or a one-line cause out."""
 
-import codecs
 import copy
 import difflib
 import os
@@ -11,7 +10,8 @@ from typing import Any, TypeVar, get_args
 import yaml
 from pydantic import BaseModel, ValidationError
 
-from raysum.errors import UsageError, first_line, redact
+from raysum.errors import Unreadable, UsageError, first_line, redact
+from raysum.storage.decoding import decode
 from raysum.storage.location import Location
 
 S = TypeVar("S", bound=BaseModel)
@@ -46,20 +46,14 @@ def _parse(text: str, source: str) -> Any:
         raise UsageError(f"{source}: {first_line(error)}") from None
 
 
-def _decode(data: bytes) -> str:
-    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        return data.decode("utf-16", errors="replace")
-    try:
-        return data.decode("utf-8-sig")
-    except UnicodeDecodeError:
-        return data.decode("cp1252", errors="replace")
-
-
 def read_yaml(path: str | os.PathLike[str] | Location) -> dict[str, Any]:
     file = Location.of(path)
     if not file.info().is_file:
         raise UsageError(f"{file}: no such config file")
-    values = _parse(_decode(file.read_bytes()).replace("\xa0", " "), str(file))
+    try:
+        values = _parse(decode(file.read_bytes()).replace("\xa0", " "), str(file))
+    except Unreadable as error:
+        raise UsageError(f"{file}: {error}") from None
     if not isinstance(values, dict):
         raise UsageError(f"{file}: a config is a YAML mapping of keys to values")
     return values
@@ -110,10 +104,7 @@ def validate(kind: type[S], values: Mapping[str, Any], source: str) -> S:
 
 
 def _describe(kind: type[BaseModel], fault: Mapping[str, Any]) -> str:
-    path = [str(part) for part in fault["loc"]]
-    if "model" in path[:-1]:
-        del path[path.index("model") + 1]  # pydantic puts the task's name there.
-    key = ".".join(path)
+    key = ".".join(map(str, fault["loc"]))
     if fault["type"] == "extra_forbidden":
         similar = difflib.get_close_matches(key, _keys(kind), n=1, cutoff=0.75)
         return f"unknown key {key}" + (f" (did you mean {similar[0]}?)" if similar else "")

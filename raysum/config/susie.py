@@ -5,6 +5,7 @@ from typing import Literal, Self
 from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveInt, model_validator
 
 from raysum.config.base import Place, Settings
+from raysum.config.model import Limits, ModelConfig
 from raysum.config.pairing import PairingConfig
 
 
@@ -24,7 +25,7 @@ class DecodingConfig(Settings):
         return self
 
 
-class SusieConfig(Settings):
+class SusieConfig(ModelConfig):
     task: Literal["susie"] = "susie"
     architecture: Literal["attention", "pointer", "coverage", "pretrained"] = "pointer"
     pretrained: str | None = None
@@ -44,6 +45,12 @@ class SusieConfig(Settings):
     extractor: Place | None = None
     """A trained extractor, whose best sentences fill a section's `source_length` instead of its first ones."""
     decoding: DecodingConfig = DecodingConfig()
+
+    use_keys = ("decoding", "source_length")
+
+    @property
+    def full_lengths(self) -> Limits:
+        return Limits(self.source_length, self.target_length)
 
     @model_validator(mode="after")
     def _pretrained_matches_architecture(self) -> Self:

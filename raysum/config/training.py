@@ -2,23 +2,38 @@
 
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import (
-    Field,
-    NonNegativeFloat,
-    NonNegativeInt,
-    PositiveFloat,
-    PositiveInt,
-    field_validator,
-    model_validator,
-)
+import pydantic
+from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt, model_validator
 
+from raysum import plugins
 from raysum.config.base import Place, Settings
 from raysum.config.extractor import ExtractorConfig, RolesConfig
+from raysum.config.model import ModelConfig
 from raysum.config.susie import SusieConfig
 from raysum.config.truncation import TruncationConfig
+from raysum.errors import UsageError
 from raysum.paper import Budget
 
-ModelConfig = Annotated[ExtractorConfig | SusieConfig | RolesConfig, Field(discriminator="task")]
+# Asking our own tasks for these would import torch, and a mistake in a config should be refused at once.
+_OWN_BLOCKS: dict[str, Any] = {"extract": ExtractorConfig, "roles": RolesConfig, "susie": SusieConfig}
+
+
+def _model_block(values: Any, _: object) -> ModelConfig:
+    """Check the block with the class that its `task` names."""
+    if isinstance(values, ModelConfig):
+        return values
+    task = str(values.get("task", "extract")) if isinstance(values, dict) else "extract"
+    try:
+        return (_OWN_BLOCKS.get(task) or plugins.load(plugins.TASKS, task).Config).model_validate(values)
+    except UsageError as error:
+        raise ValueError(error) from None
+
+
+ModelBlock = Annotated[
+    ExtractorConfig | SusieConfig | RolesConfig | ModelConfig,
+    pydantic.WrapValidator(_model_block),
+    pydantic.PlainSerializer(lambda block, info: block.model_dump(mode=info.mode)),
+]
 
 
 class OptimizerConfig(Settings):
@@ -94,17 +109,12 @@ class TrainConfig(Settings):
     wait_for_nodes: NonNegativeInt = 0
     cache: Place | None = None
 
-    model: ModelConfig = ExtractorConfig()
+    model: ModelBlock = ExtractorConfig()
     optimizer: OptimizerConfig = OptimizerConfig()
     truncation: TruncationConfig = TruncationConfig()
     validation: ValidationConfig = ValidationConfig()
     checkpoint: CheckpointConfig = CheckpointConfig()
     tracking: TrackingConfig = TrackingConfig()
-
-    @field_validator("model", mode="before")
-    @classmethod
-    def _extractor_by_default(cls, model: Any) -> Any:
-        return {"task": "extract", **model} if isinstance(model, dict) else model
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
@@ -113,10 +123,10 @@ class TrainConfig(Settings):
                 f"batch_size={self.batch_size} is the whole step's, and can't be shared among "
                 f"workers={self.workers} x accumulation={self.accumulation}"
             )
-        if isinstance(self.model, SusieConfig):
-            self.truncation.early_stages(self.model.source_length, self.model.target_length)
+        if self.model.full_lengths:
+            self.truncation.early_stages(*self.model.full_lengths)
         elif self.truncation != TruncationConfig():
-            raise ValueError("truncation is for model.task=susie: an extractor reads whole papers")
+            raise ValueError(f"truncation is for model.task=susie: {self.model.task!r} reads whole papers")
         return self
 
 

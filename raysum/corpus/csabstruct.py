@@ -1,22 +1,20 @@
 """CSAbstruct's records: abstracts with a role for each sentence (Cohan et al., 2019)."""
 
 import hashlib
-import json
 
-from raysum.errors import InputError
+from raysum.errors import InputError, Unreadable
 from raysum.paper import ROLES, Paper, Section, Sentence
-from raysum.readers import Document
+from raysum.readers import records
+from raysum.readers.document import Document
 
 
 def read_labelled_abstract(document: Document) -> Paper | InputError | None:
     """None if the document is something else."""
-    if b'"labels"' not in document.data:
-        return None
     try:
-        record = json.loads(document.data.decode("utf-8-sig", errors="replace"), strict=False)
-    except (ValueError, RecursionError):
-        return None
-    if not isinstance(record, dict) or not {"sentences", "labels"} <= record.keys():
+        record = records.load(document) if b'"labels"' in document.data else {}
+    except Unreadable:
+        return None  # The papers' reader names the fault.
+    if not {"sentences", "labels"} <= record.keys():
         return None
     texts, labels = record["sentences"], record["labels"]
     if not all(isinstance(part, list) and all(isinstance(item, str) for item in part) for part in (texts, labels)):
@@ -26,8 +24,7 @@ def read_labelled_abstract(document: Document) -> Paper | InputError | None:
     labels = [label.strip().lower() for label in labels]
     if unknown := [label for label in labels if label not in ROLES]:
         return InputError(document.name, f"an unknown role: {unknown[0]!r} is none of {', '.join(ROLES)}")
-    # JSON can spell half of a character, which Parquet can't store.
-    texts = [" ".join(text.encode(errors="replace").decode().split()) for text in texts]
+    texts = [" ".join(text.split()) for text in texts]
     sentences = tuple(Sentence(text, role=label) for text, label in zip(texts, labels, strict=True))
     # Every released record has the same `abstract_id`.
     id = f"abstract-{hashlib.sha256(' '.join(texts).encode()).hexdigest()[:16]}"

@@ -10,7 +10,8 @@ from raysum.corpus.longsumm import References, file_id, read_reference
 from raysum.corpus.recipes import why_left_out
 from raysum.errors import InputError
 from raysum.paper import Paper
-from raysum.readers import Document, read_documents
+from raysum.readers import read_documents
+from raysum.readers.document import Document
 
 
 class Note(NamedTuple):

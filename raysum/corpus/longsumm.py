@@ -7,10 +7,12 @@ from collections.abc import Iterable
 from dataclasses import asdict, dataclass, replace
 from typing import Self
 
-from raysum.errors import InputError, UsageError
+from raysum.errors import InputError, Unreadable, UsageError
 from raysum.paper import Paper, Section, Sentence
-from raysum.readers import Document, Source, unpack
-from raysum.readers.files.decoding import decode
+from raysum.readers import records
+from raysum.readers.document import Document
+from raysum.readers.files.archives import unpack
+from raysum.readers.files.sources import Source
 from raysum.storage.location import Location
 from raysum.text.sentences import split_sentences
 
@@ -41,20 +43,18 @@ def file_id(document: Document) -> str:
 
 def read_reference(document: Document) -> Reference | InputError | None:
     """None if the document is no summary, and so may be a paper."""
-    start = decode(document.data[:4096]).lstrip()
     try:
-        if start.startswith("{"):
+        if document.text.lstrip().startswith("{"):
             return _abstractive(document)
-        return _extractive(document) if _TALKSUMM_LINE.match(start) else None
+        return _extractive(document) if _TALKSUMM_LINE.match(document.text) else None
+    except Unreadable:
+        return None  # The papers' reader names the fault.
     except InputError as error:
         return error
 
 
 def _abstractive(document: Document) -> Reference | None:
-    try:
-        record = json.loads(decode(document.data))
-    except (ValueError, RecursionError):
-        return None  # The papers' reader names the fault.
+    record = records.load(document)
     if "summary" not in record or "sections" in record:
         return None
     id, texts = record.get("id"), record["summary"]
@@ -66,7 +66,7 @@ def _abstractive(document: Document) -> Reference | None:
 
 def _extractive(document: Document) -> Reference:
     texts: list[str] = []
-    for line in decode(document.data).splitlines():
+    for line in document.text.splitlines():
         if match := _TALKSUMM_LINE.fullmatch(line):
             texts.append(match[1])
         elif texts:
@@ -75,8 +75,7 @@ def _extractive(document: Document) -> Reference:
 
 
 def _reference(id: str, document: Document, texts: list[str], extractive: bool) -> Reference:
-    # JSON can spell half of a character, which Parquet can't store.
-    id, *sentences = (" ".join(text.encode(errors="replace").decode().split()) for text in (id, *texts))
+    id, *sentences = (" ".join(text.split()) for text in (id, *texts))
     if not any(sentences):
         raise InputError(document.name, "the summary is empty")
     return Reference(id, document.name, [text for text in sentences if text], extractive)

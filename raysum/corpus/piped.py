@@ -8,8 +8,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 
-from raysum.readers import Source
-from raysum.readers.files.sources import STDIN
+from raysum.readers.files.sources import STDIN, Source
 from raysum.storage.location import Location
 
 

@@ -7,7 +7,6 @@ import hashlib
 import json
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import chain
 from typing import Any
 
 import pyarrow as pa
@@ -20,13 +19,12 @@ from raysum.corpus.schema import PAPERS, paper_row, write_table
 from raysum.corpus.statistics import paper_sizes
 from raysum.errors import InputError
 from raysum.paper import Paper
-from raysum.readers import Document, Source, unpack
+from raysum.readers.document import Document
+from raysum.readers.files.batches import CHUNK_BYTES, CHUNK_DOCUMENTS, document_batches
+from raysum.readers.files.sources import Source
 from raysum.storage.location import Location
 from raysum.text.language import language_warning
 from raysum.text.oracle import with_oracle_labels
-
-CHUNK_DOCUMENTS = 128
-CHUNK_BYTES = 16 << 20
 
 WithRoles = Callable[[Paper], Paper]
 
@@ -107,19 +105,6 @@ class Staging:
         return {**row, "source": entry.source}, record
 
 
-def group_sources(sources: Sequence[Source]) -> list[list[Source]]:
-    """Groups that are unpacked side by side: many small files, or one large archive."""
-    groups: list[list[Source]] = [[]]
-    size = 0
-    for source in sources:
-        if groups[-1] and (len(groups[-1]) == CHUNK_DOCUMENTS or size + source.size > CHUNK_BYTES):
-            groups.append([])
-            size = 0
-        groups[-1].append(source)
-        size += source.size
-    return groups
-
-
 def inputs_key(sources: Sequence[Source], settings: PrepareSettings, listed: Mapping[str, str]) -> str:
     """Changes with any input file or setting, so that stale work is never reused."""
     digest = hashlib.sha256(repr((settings.recorded(), CHUNK_DOCUMENTS, CHUNK_BYTES)).encode())
@@ -128,16 +113,3 @@ def inputs_key(sources: Sequence[Source], settings: PrepareSettings, listed: Map
     for pair in sorted(listed.items()):
         digest.update(ascii(pair).encode())
     return digest.hexdigest()[:16]
-
-
-def document_batches(sources: Sequence[Source], most: int) -> Iterator[list[Document | InputError]]:
-    batch: list[Document | InputError] = []
-    size = 0
-    for item in chain.from_iterable(map(unpack, sources)):
-        batch.append(item)
-        size += len(item.data) if isinstance(item, Document) else 0
-        if len(batch) == most or size >= CHUNK_BYTES:
-            yield batch
-            batch, size = [], 0
-    if batch:
-        yield batch

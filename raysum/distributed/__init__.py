@@ -1,7 +1,4 @@
-"""The only importer of Ray."""
+"""The only importer of Ray, and nothing but the calls to it.
 
-import os
-
-# Ray reads this when it is imported. A Ray that we start ourselves then listens on loopback only.
-if os.environ.get("RAY_ADDRESS", "") in ("", "local"):
-    os.environ.setdefault("RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER", "0")
+Ray reads its settings when it is imported, so each function here imports it for itself, inside a `ray_session`.
+"""

@@ -2,12 +2,12 @@
 
 import time
 import uuid
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
-import ray
-
+from raysum import plugins
 from raysum.config.training import TrainConfig
 from raysum.errors import UsageError
 from raysum.storage.location import Location
@@ -15,6 +15,8 @@ from raysum.storage.node_cache import cache_folder
 
 
 def _nodes() -> list[dict[str, Any]]:
+    import ray
+
     return [node for node in ray.nodes() if node["Alive"]]
 
 
@@ -52,41 +54,49 @@ def require_room(config: TrainConfig) -> None:
         )
 
 
-def require_shared(readable: Sequence[Location] = (), writable: Location | None = None) -> None:
-    """Every node that can get work must see these local paths, and the same `writable` folder as the driver."""
+def _ask_other_nodes(question: Callable[[], list[str]]) -> Iterator[tuple[str, list[str]]]:
+    """The name and the answer of each node, other than the driver's, that can get work."""
+    import ray
+
     here = ray.get_runtime_context().get_node_id()
     others = [node for node in _nodes() if node["NodeID"] != here and node["Resources"].get("CPU")]
+    ask = ray.remote(num_cpus=0)(question)
+    answers = ray.get([ask.options(label_selector={"ray.io/node-id": node["NodeID"]}).remote() for node in others])
+    return zip((f"{n['NodeManagerHostname']} ({n['NodeManagerAddress']})" for n in others), answers, strict=True)
+
+
+def require_plugins(group: str, *only: str) -> None:
+    """A node without a format's package would read its files as plain text, and one without a metric's omit it."""
+    wanted = [name for name, point in plugins.installed(group).items() if not point.module.startswith("raysum.")]
+    if wanted := [name for name in wanted if name in only or not only]:
+        for node, present in _ask_other_nodes(lambda: list(plugins.installed(group))):
+            if missing := [name for name in wanted if name not in present]:
+                raise UsageError(f"the node {node} lacks the package that adds {missing[0]!r} to {group}: install it")
+
+
+def require_shared(readable: Sequence[Location] = (), writable: Location | None = None) -> None:
+    """Every node that can get work must see these local paths, and the same `writable` folder as the driver."""
     wanted = {location.path: location for location in readable if location.is_local}
-    if not others or not (wanted or (writable and writable.is_local)):
-        return
-    probe = writable / f".probe-{uuid.uuid4().hex}" if writable and writable.is_local else None
-    if probe and writable:
-        probe.write_bytes(b"")
-        wanted[probe.path] = writable
-    try:
-        look = ray.remote(num_cpus=0)(_missing)
-        answers = [look.options(label_selector={"ray.io/node-id": n["NodeID"]}).remote([*wanted]) for n in others]
-        for node, missing in zip(others, ray.get(answers), strict=True):
-            if missing:
-                if Path(missing[0]).is_relative_to(cache_folder()):
-                    raise UsageError("only the driver's node has a model from MLflow: name its folder or storage URI")
-                raise UsageError(
-                    f"{wanted[missing[0]]} can't be seen from the node {node['NodeManagerHostname']} "
-                    f"({node['NodeManagerAddress']}): use a shared mount or a storage URI"
-                )
-    finally:
-        if probe:
-            probe.remove()
+    with ExitStack() as stack:
+        if writable and writable.is_local:
+            probe = writable / f".probe-{uuid.uuid4().hex}"
+            probe.write_bytes(b"")
+            stack.callback(probe.remove)
+            wanted[probe.path] = writable
+        answers = _ask_other_nodes(lambda: [path for path in wanted if not Path(path).exists()]) if wanted else ()
+    for node, missing in answers:
+        if missing and Path(missing[0]).is_relative_to(cache_folder()):
+            raise UsageError("only the driver's node has a model from MLflow: name its folder or storage URI")
+        if missing:
+            place = wanted[missing[0]]
+            raise UsageError(f"{place} can't be seen from the node {node}: use a shared mount or a storage URI")
 
 
 def require_shared_run(config: TrainConfig) -> None:
+    require_plugins(plugins.TASKS, config.model.task)
     require_shared([Location.of(config.corpus)], Location.of(config.output))
     if config.cache:
         require_shared(writable=Location.of(config.cache))
-
-
-def _missing(paths: list[str]) -> list[str]:
-    return [path for path in paths if not Location(path).exists()]
 
 
 def uses_gpu(device: str) -> bool:

@@ -3,13 +3,14 @@
 import pickle
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cache, partial
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
-import ray
 
 from raysum.distributed.capacity import room_for
-from raysum.errors import RaysumError, UsageError, describe_os_error
+from raysum.environment import apply_environment
+from raysum.errors import RaysumError, UsageError, describe
+from raysum.logs import listening, log, relay
 
 T = TypeVar("T")
 Expand = Callable[[Any], Iterable[Any]]
@@ -22,24 +23,24 @@ def _rows(value: object) -> Rows:
 
 
 def _guarded(work: Callable[[Any], Iterable[Any]], rows: Rows) -> Iterator[Rows]:
-    """An error that is meant for the user travels as a value: Ray would wrap it in tracebacks and log them."""
+    """Log entries and the user's errors travel to the driver as values. Ray would wrap an error in tracebacks."""
+    apply_environment()
     for item in map(pickle.loads, rows["item"]):
-        try:
-            for result in [item] if isinstance(item, _Failure) else work(item):
-                yield _rows(result)
-        except RaysumError as error:
-            yield _rows(_Failure(error))
-        except OSError as error:
-            yield _rows(_Failure(RaysumError(describe_os_error(error))))
+        entries: list[str] = []
+        error = None
+        with listening(entries.append):
+            try:
+                yield from map(_rows, [item] if isinstance(item, _Report) else work(item))
+            except (RaysumError, OSError) as failure:
+                log.exception("A worker failed.")
+                error = failure if isinstance(failure, RaysumError) else RaysumError(describe(failure))
+        if entries:
+            yield _rows(_Report(entries, error))
 
 
-class _Failure:
-    def __init__(self, error: RaysumError) -> None:
-        self.error = error
-
-
-def _one(work: Callable[[Any], T], item: Any) -> list[T]:
-    return [work(item)]
+class _Report(NamedTuple):
+    entries: list[str]
+    error: RaysumError | None
 
 
 class _Stateful:
@@ -52,6 +53,8 @@ class _Stateful:
 
 
 def _dataset(items: Sequence[Any], expand: Expand | None, ordered: bool = True) -> Any:
+    import ray
+
     cpus = room_for({"CPU": 1})
     if not cpus:
         raise UsageError("the Ray cluster has no node with a CPU to work on")
@@ -71,16 +74,20 @@ def _dataset(items: Sequence[Any], expand: Expand | None, ordered: bool = True) 
 def _results(dataset: Any) -> Iterator[Any]:
     for rows in dataset.iter_batches(batch_size=None, prefetch_batches=0):
         for result in map(pickle.loads, rows["item"]):
-            if isinstance(result, _Failure):
+            if not isinstance(result, _Report):
+                yield result
+                continue
+            for entry in result.entries:
+                relay(entry)
+            if result.error:
                 raise result.error
-            yield result
 
 
 def map_items(
     work: Callable[[Any], T], items: Sequence[Any], expand: Expand | None = None, ordered: bool = True
 ) -> Iterator[T]:
     if items:
-        step = partial(_guarded, partial(_one, work))
+        step = partial(_guarded, lambda item: [work(item)])
         yield from _results(_dataset(items, expand, ordered).map_batches(step, batch_size=None, num_cpus=1))
 
 
@@ -88,10 +95,12 @@ def map_with_setup(
     setup: Callable[[], Callable[[Any], T]], items: Sequence[Any], gpu: bool = False, expand: Expand | None = None
 ) -> Iterator[T]:
     """Like `map_items`, for work that is costly to set up, such as a model: `setup` runs once per worker."""
+    import ray
+
     if not items:
         return
     room = room_for({"CPU": 1, **({"GPU": 1} if gpu else {})})
-    # It needs only one, so that it runs on whatever is free of a shared cluster.
+    # The pool can make do with one worker, so the job runs on whatever is free of a shared cluster.
     pool = ray.data.ActorPoolStrategy(min_size=1, max_size=max(room, 1), initial_size=max(min(len(items), room), 1))
     yield from _results(
         _dataset(items, expand).map_batches(

@@ -1,7 +1,6 @@
 """Joining the cluster at RAY_ADDRESS, or starting a private Ray for one command."""
 
 import json
-import logging
 import os
 import secrets
 import site
@@ -12,43 +11,47 @@ from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
-import ray
-
-from raysum.environment import worker_environment
+from raysum.environment import NO_INSTANCE_ROLE, library_settings, our_settings, unless_set, variables
 from raysum.errors import RaysumError, UsageError, first_line
+from raysum.logs import gather_libraries
 
-_IDLE_WORKER_MS = "RAY_idle_worker_killing_time_threshold_ms"
-# One for the process: Ray keeps the first token that it reads, even after a shutdown.
+# Ray keeps the first token that it reads, even after a shutdown, so all sessions of a process must have the same.
 _TOKEN = secrets.token_hex(32)
 
 
 @contextmanager
 def ray_session() -> Iterator[None]:
-    """Inside another session, or a program that has started Ray itself, this does nothing."""
-    if ray.is_initialized():
-        yield
-        return
-    with ExitStack() as stack:
-        address = os.environ.get("RAY_ADDRESS")
-        if address and address != "local":
-            _join(address)
-        else:
-            _start(Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="raysum-ray-"))))
-        stack.callback(ray.shutdown)
+    """Inside another session, or a program that has started Ray itself, this uses that Ray."""
+    address = os.environ.get("RAY_ADDRESS") or "local"
+    # With this setting at its import, a Ray that we start ourselves listens on loopback only.
+    loopback = unless_set({"RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0"} if address == "local" else {})
+    with library_settings(), ExitStack() as stack:
+        with variables(loopback):
+            import ray
+            import ray.data
+
+        gather_libraries()
+        if not ray.is_initialized():
+            stack.enter_context(variables(loopback))
+            if address == "local":
+                _start(stack)
+            else:
+                _join(address)
+            stack.callback(ray.shutdown)
         yield
 
 
-def _init(address: str, variables: Mapping[str, str], hook: str | None = None, **options: object) -> None:
-    if "RAY_JOB_CONFIG_JSON_ENV_VAR" in os.environ:
-        # Ray refuses a variable that both the job and its driver set.
-        job = json.loads(os.environ["RAY_JOB_CONFIG_JSON_ENV_VAR"])
-        taken = (job.get("runtime_env") or {}).get("env_vars", {})
-        variables = {name: value for name, value in variables.items() if name not in taken}
-    runtime_env = {"env_vars": variables, **({"worker_process_setup_hook": hook} if hook else {})}
-    # Ray's C++ side writes warnings that no user can act on straight to the terminal.
-    os.environ.setdefault("RAY_BACKEND_LOG_LEVEL", "fatal")
-    with _muted_stderr():  # Where it announces that level.
-        ray.init(address, logging_level=logging.CRITICAL, log_to_driver=False, runtime_env=runtime_env, **options)
+def _init(address: str, for_workers: Mapping[str, str], hook: str | None = None, **options: object) -> None:
+    import ray
+
+    # Ray refuses a variable that both a submitted job and its driver set.
+    job = json.loads(os.environ.get("RAY_JOB_CONFIG_JSON_ENV_VAR", "{}"))
+    taken = (job.get("runtime_env") or {}).get("env_vars", {})
+    for_workers = {name: value for name, value in for_workers.items() if name not in taken}
+    runtime_env = {"env_vars": for_workers, **({"worker_process_setup_hook": hook} if hook else {})}
+    with _muted_stderr():  # Ray's C++ side announces its log level there.
+        ray.init(address, logging_level="critical", log_to_driver=False, runtime_env=runtime_env, **options)
+    gather_libraries()
     # Whatever log_to_driver says, the raylets' remarks go to standard output, among our results.
     ray._private.worker._worker_logs_enabled = False
 
@@ -66,48 +69,32 @@ def _muted_stderr() -> Iterator[None]:
 
 
 def _join(address: str) -> None:
+    from ray.exceptions import RayError
+
     if "://" in address:
         raise UsageError(f"RAY_ADDRESS is {address}: give the head's host:port or `auto`, or use `ray job submit`")
     try:
         if address != "auto":
-            # Ray would keep trying for many minutes.
+            # If nothing listens there, Ray would keep trying for many minutes.
             host, _, port = address.rpartition(":")
             socket.create_connection((host.strip("[]"), int(port)), timeout=10).close()
-        variables = worker_environment()
         # Whether a node may use its instance's role is its own setting. The hook fills in the default there.
-        variables.pop("AWS_EC2_METADATA_DISABLED", None)
-        _init(address, variables, hook="raysum.environment.apply_environment")
-    except (OSError, ValueError, ray.exceptions.RayError) as error:
+        _init(address, our_settings(s3=False), hook="raysum.environment.apply_environment")
+    except (OSError, ValueError, RayError) as error:
         raise RaysumError(f"can't join the Ray cluster at RAY_ADDRESS={address}: {first_line(error)}") from None
 
 
-def _start(home: Path) -> None:
+def _start(session: ExitStack) -> None:
     # Unless it finds this file in its home, Ray's head asks the clouds' metadata addresses where it is running.
+    home = Path(session.enter_context(tempfile.TemporaryDirectory(prefix="raysum-ray-")))
     (home / "ray_bootstrap_config.yaml").write_text("{}\n")
-    for_workers = {
-        **worker_environment(),
-        "HOME": str(Path.home()),
-        "GLOO_SOCKET_IFNAME": "lo0" if sys.platform == "darwin" else "lo",
-    }
+    loopback = "lo0" if sys.platform == "darwin" else "lo"
+    for_workers = our_settings() | {"HOME": str(Path.home()), "GLOO_SOCKET_IFNAME": loopback}
     if not os.environ.keys() & {"RAY_AUTH_TOKEN", "RAY_AUTH_TOKEN_PATH"}:
         # The workers' home isn't the head's, so they couldn't find a token file there.
-        os.environ["RAY_AUTH_TOKEN"] = _TOKEN
+        session.enter_context(variables({"RAY_AUTH_TOKEN": _TOKEN}))
     for_ray = {"HOME": str(home), "PYTHONUSERBASE": site.getuserbase(), "RAY_worker_niceness": "0"}
     # By default Ray ends a spare worker after one idle second, and the next one takes longer than that to import.
-    for_ray[_IDLE_WORKER_MS] = os.environ.get(_IDLE_WORKER_MS, "30000")
-    with _variables(for_ray):
+    for_ray |= unless_set({"RAY_idle_worker_killing_time_threshold_ms": "30000"} | NO_INSTANCE_ROLE)
+    with variables(for_ray):
         _init("local", for_workers, include_dashboard=False)
-
-
-@contextmanager
-def _variables(values: Mapping[str, str]) -> Iterator[None]:
-    before = {name: os.environ.get(name) for name in values}
-    os.environ.update(values)
-    try:
-        yield
-    finally:
-        for name, value in before.items():
-            if value is None:
-                del os.environ[name]
-            else:
-                os.environ[name] = value

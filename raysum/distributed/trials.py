@@ -4,7 +4,6 @@ Tune's way of stopping a trial is to kill it, which would leak its workers and l
 asked instead, through a file in a folder of that node, and winds itself down.
 """
 
-import logging
 import os
 import tempfile
 from collections.abc import Callable, Mapping
@@ -21,11 +20,11 @@ from ray.tune.search import Searcher
 
 from raysum.config.sweep import AshaConfig
 from raysum.distributed.interrupts import deferred_interrupt
-from raysum.distributed.train import Supervisor, train_model
-from raysum.errors import RaysumError, describe_os_error, first_line
+from raysum.environment import apply_environment, variables
+from raysum.errors import first_line
+from raysum.logs import gather_libraries
 from raysum.sweeps.search import suggest, trial_count
 from raysum.sweeps.trials import Sweep, Trial
-from raysum.training.events import Event, Notice, Stopped, Validated
 
 _TUNE_SETTINGS = {
     "TUNE_DISABLE_SIGINT_HANDLER": "1",
@@ -36,11 +35,16 @@ _TUNE_SETTINGS = {
 }
 
 
+RunTrial = Callable[[Sweep, Trial, Callable[[dict[str, float]], None], Callable[[], str | None]], None]
+"""Takes the trial, a function that reports a score to ASHA, and one that says whether and why to stop."""
+
+
 @dataclass(frozen=True)
 class _Job:
     """What every trial is given."""
 
     sweep: Sweep
+    run: RunTrial
     requests: Path
     environment: Mapping[str, str]
     working_folder: Path
@@ -57,36 +61,18 @@ class _Job:
 
 
 def _run_trial(suggestion: dict[str, int], job: _Job) -> None:
+    apply_environment()
     os.environ.update(job.environment)
     # A config may name a model by a relative path.
     os.chdir(job.working_folder)
     trial = job.trial(suggestion["number"])
 
-    def reason_to_stop(event: Event) -> str | None:
-        # An early truncation stage scores low by design, so it isn't judged. Nor is a trial that has already ended.
-        if isinstance(event, Validated) and event.at_full_length and event.budget_used < 1:
-            trial.history.append((event.budget_used, event.metrics["val/score"]))
-            job.sweep.save(trial)
-            tune.report({"budget_used": event.budget_used, "score": event.metrics["val/score"]})
-        if isinstance(event, Notice):
-            trial.notices.append(event.text)
+    def reason_to_stop() -> str | None:
         if job.prune_file(trial.number).exists():
             return "pruned"
         return "interrupted" if job.stop_file.exists() else None
 
-    trial.cause, trial.notices = "", []
-    try:
-        supervisor = Supervisor(job.sweep.location, reason_to_stop)
-        trial.steps, trial.status = train_model(job.sweep.config_of(trial), supervisor).steps, "finished"
-    except Stopped as stop:
-        trial.steps, trial.status = stop.step, "pruned" if stop.reason == "pruned" else "unfinished"
-    except RaysumError as error:
-        trial.status, trial.cause = "failed", str(error)
-    except OSError as error:
-        trial.status, trial.cause = "failed", describe_os_error(error)
-    if best := job.sweep.folder(trial).best():
-        trial.validation = best["validation"]
-    job.sweep.save(trial)
+    job.run(job.sweep, trial, tune.report, reason_to_stop)
 
 
 class _Suggestions(Searcher):
@@ -169,19 +155,21 @@ class _Endings(tune.Callback):
         self._on_end(lost)
 
 
-def run_trials(sweep: Sweep, concurrency: int, tracking_uri: str, on_end: Callable[[Trial], None]) -> None:
+@variables(_TUNE_SETTINGS)
+def run_trials(
+    sweep: Sweep, run: RunTrial, concurrency: int, tracking_uri: str, on_end: Callable[[Trial], None]
+) -> None:
     """Run every trial that isn't done. After Ctrl-C, the running ones save a checkpoint and no more start."""
-    os.environ.update(_TUNE_SETTINGS)
-    logging.getLogger("ray.tune").setLevel(logging.CRITICAL)
-    # Handed over in memory: they may hold a password.
+    gather_libraries()
+    # These are handed over in memory, and not in Ray's runtime environment, because they may hold a password.
     environment = {name: value for name, value in os.environ.items() if name.startswith("MLFLOW_")}
     environment["MLFLOW_TRACKING_URI"] = tracking_uri
     with tempfile.TemporaryDirectory(prefix="raysum-tune-") as scratch:
-        job = _Job(sweep, Path(scratch), environment, Path.cwd())
+        job = _Job(sweep, run, Path(scratch), environment, Path.cwd())
         suggestions = _Suggestions(job)
         if not suggestions.waiting:
             return
-        # No CPU: on a small machine the workers need them all.
+        # A trial's driver asks for no CPU, because on a small machine the workers need them all.
         on_this_node = tune.PlacementGroupFactory([{f"node:{ray.util.get_node_ip_address()}": 0.001}])
         tuner = tune.Tuner(
             tune.with_resources(tune.with_parameters(_run_trial, job=job), on_this_node),

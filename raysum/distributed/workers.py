@@ -6,12 +6,12 @@ import uuid
 from collections.abc import Callable
 from typing import Any
 
-import ray
-
 from raysum.config.training import TrainConfig
 from raysum.distributed.capacity import worker_resources
 from raysum.distributed.interrupts import deferred_interrupt
+from raysum.environment import apply_environment
 from raysum.errors import first_line
+from raysum.logs import gather_libraries, listening, log, relay
 from raysum.storage.location import Location
 from raysum.training.events import Event, Notice, Outcome
 from raysum.training.run_folder import RunFolder
@@ -20,25 +20,31 @@ _POLL_SECONDS = 0.5
 # glibc hands each large tensor back to the kernel, and the next step pays for its pages again.
 KEEP_FREED_MEMORY = {"MALLOC_ARENA_MAX": "1", "MALLOC_MMAP_MAX_": "0", "MALLOC_TRIM_THRESHOLD_": str(4 << 30)}
 
+Post = Event | Outcome | str
+"""A string is an entry of a worker's log."""
+
 
 class _Mailbox:
     """Workers on other nodes can't reach the driver's terminal or its SQLite file, but they can reach this actor."""
 
     def __init__(self) -> None:
-        self._events: list[Event | Outcome] = []
+        self._events: list[Post] = []
         self._stop = False
 
-    def post(self, event: Event | Outcome) -> bool:
+    def post(self, event: Post) -> bool:
         self._events.append(event)
         return self._stop
 
-    def collect(self, stop: bool) -> list[Event | Outcome]:
+    def collect(self, stop: bool) -> list[Post]:
         self._stop = stop
         events, self._events = self._events, []
         return events
 
 
 def _work(arguments: dict[str, Any]) -> None:
+    apply_environment()
+
+    import ray
     import torch
     from ray.train import get_context
     from ray.train.torch import get_device
@@ -51,10 +57,15 @@ def _work(arguments: dict[str, Any]) -> None:
     if device.type == "cuda":
         torch.cuda.set_device(device)
 
-    def post(event: Event | Outcome) -> bool:
+    def post(event: Post) -> bool:
         return ray.get(arguments["mailbox"].post.remote(event))
 
-    outcome = run_training(config, arguments["examples"], device, post)
+    with listening(post):
+        try:
+            outcome = run_training(config, arguments["examples"], device, post)
+        except Exception:
+            log.exception("A worker failed.")
+            raise
     if get_context().get_world_rank() == 0:
         post(outcome)
 
@@ -63,6 +74,7 @@ def _fit(config: TrainConfig, examples: Location, mailbox: Any) -> None:
     from ray.train import FailureConfig, RunConfig, ScalingConfig
     from ray.train.torch import TorchConfig, TorchTrainer
 
+    gather_libraries()
     resources = worker_resources(config)
     on_gpu = "GPU" in resources
     # Checkpoints are ours. Ray Train only checks that every node sees its folder, and keeps its bookkeeping there.
@@ -84,6 +96,8 @@ def _fit(config: TrainConfig, examples: Location, mailbox: Any) -> None:
 
 def run_workers(config: TrainConfig, examples: Location, on_event: Callable[[Event], bool]) -> Outcome:
     """Train until done, or until `on_event` returns True. Ctrl-C lets the workers save a checkpoint first."""
+    import ray
+
     here = {"ray.io/node-id": ray.get_runtime_context().get_node_id()}
     # The strategy keeps it out of a Tune trial's placement group.
     mailbox = ray.remote(num_cpus=0, label_selector=here, scheduling_strategy="DEFAULT")(_Mailbox).remote()
@@ -93,6 +107,7 @@ def run_workers(config: TrainConfig, examples: Location, on_event: Callable[[Eve
         try:
             _fit(config, examples, mailbox)
         except BaseException as error:
+            log.exception("Ray Train gave up.")
             failures.append(error)
 
     # Off the main thread, Ray Train leaves Ctrl-C to us.
@@ -110,6 +125,8 @@ def run_workers(config: TrainConfig, examples: Location, on_event: Callable[[Eve
             for event in ray.get(mailbox.collect.remote(stop or interrupted.is_set())):
                 if isinstance(event, Outcome):
                     outcome = event
+                elif isinstance(event, str):
+                    relay(event)
                 else:
                     step = step if isinstance(event, Notice) else event.step
                     stop |= on_event(event)

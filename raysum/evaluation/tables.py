@@ -7,8 +7,8 @@ from raysum.inference.render import table
 
 
 def validation_scores(scores: Mapping[str, float], rouges: Sequence[str] = ("1", "2", "L", "Lsum")) -> str:
-    if "accuracy" in scores:
-        return f"accuracy {scores['accuracy']:.2f}%"
+    if "rouge1" not in scores:
+        return f"accuracy {scores['accuracy']:.2f}%" if "accuracy" in scores else f"score {scores['score']:.2f}"
     return f"ROUGE-{' / '.join(rouges)} " + " / ".join(f"{scores[f'rouge{name}']:.2f}" for name in rouges)
 
 
@@ -17,10 +17,10 @@ def with_interval(estimate: Estimate, sign: str = "") -> str:
 
 
 def evaluation_table(evaluation: Evaluation) -> str:
-    names = ["ROUGE-1", "ROUGE-2", "ROUGE-L", "ROUGE-Lsum"]
     models = evaluation.models
+    names = ["ROUGE-1", "ROUGE-2", "ROUGE-L", "ROUGE-Lsum", *models[0].metrics]
     rows = [["Model", *names, "Words"]]
-    rows += [[m.model, *map(with_interval, m.rouge.values()), f"{m.words:.0f}"] for m in models]
+    rows += [[m.model, *map(with_interval, (m.rouge | m.metrics).values()), f"{m.words:.0f}"] for m in models]
     if any(m.unsupported_number_rate for m in models):
         rates = ["Numbers not in the paper", *(f"{m.unsupported_number_rate:.1%}" for m in models)]
         rows = [[*row, rate] for row, rate in zip(rows, rates, strict=True)]

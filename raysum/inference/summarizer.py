@@ -8,19 +8,19 @@ from itertools import islice
 from pathlib import Path
 from typing import Any, Self
 
-import numpy as np
-
 from raysum.errors import InputError, UsageError
-from raysum.models.extractor.built_in import BUILT_IN, BUILT_IN_FOLDER
+from raysum.models.bundle import Bundle
+from raysum.models.task import WithScores
 from raysum.paper import Budget, Paper, Summary
 from raysum.storage.formats import MODEL
 from raysum.storage.location import Location
 from raysum.text.baselines import BASELINES, ORACLE
 from raysum.text.language import language_warning
 
+BUILT_IN = "builtin"
+BUILT_IN_FOLDER = Location.of(Path(__file__).parents[1] / "models/extractor/builtin")
 PAPERS_AT_ONCE = 16
 
-WithScores = tuple[Summary, np.ndarray | None]
 Write = Callable[[Sequence[Paper], Budget], list[WithScores]]
 
 
@@ -45,16 +45,13 @@ class Summarizer:
             baseline = BASELINES[model]
             return cls(lambda papers, budget: [(baseline(paper, budget), None) for paper in papers])
 
-        from raysum.models.bundle import Bundle
-
-        bundle = Bundle.open(model_location(model), settings).require_summarizer()
+        task, network = Bundle.open(model_location(model), settings).require_summarizer().load()
 
         import torch
 
         if device == "gpu" and not torch.cuda.is_available():
             raise UsageError("the device is gpu, and PyTorch finds none on this machine")
-        task = bundle.task()
-        network = bundle.model(task).to("cuda" if device != "cpu" and torch.cuda.is_available() else "cpu")
+        network.to("cuda" if device != "cpu" and torch.cuda.is_available() else "cpu")
         return cls(partial(task.summarize_with_scores, network))
 
     def summarize(self, paper: Paper, *, words: int | None = None, sentences: int | None = None) -> Summary:
@@ -79,10 +76,6 @@ def summarize_with_scores(summarizer: Summarizer, papers: Iterable[Paper], budge
         for paper, (summary, scores) in zip(batch, results, strict=True):
             warning = language_warning(paper)
             yield replace(summary, notes=(*summary.notes, warning)) if warning else summary, scores
-
-
-def without_body(source: str, paper: Paper) -> InputError:
-    return InputError(source, f"{paper.id} has no body to summarize")
 
 
 def model_location(model: str | os.PathLike[str]) -> Location:

@@ -1,15 +1,26 @@
-"""A model bundle: weights, tokenizer and settings in one folder that loads with no pickle, Ray or network."""
+"""A model bundle: weights, tokenizer and settings in one folder that loads with no pickle, Ray or network.
+
+torch takes seconds to import, so it is imported only once a bundle's description has been checked.
+"""
+
+from __future__ import annotations
 
 import tempfile
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from raysum import plugins
 from raysum.config.base import Settings
 from raysum.config.loading import validate, with_overrides
-from raysum.config.training import ModelConfig
+from raysum.config.model import ModelConfig
+from raysum.config.training import ModelBlock
+from raysum.environment import library_settings
 from raysum.errors import RaysumError, UsageError, first_line
+from raysum.logs import gather_libraries
+from raysum.models.task import Task
 from raysum.storage.formats import MODEL
 from raysum.storage.location import Location
 from raysum.storage.node_cache import local_folder
@@ -17,69 +28,85 @@ from raysum.storage.node_cache import local_folder
 if TYPE_CHECKING:
     from torch import nn
 
-    from raysum.models.task import Task
-
-# What can change without training again.
-_USE_KEYS = (
-    *("decoding", "source_length"),
-    *("selection", "readable", "block_trigrams", "min_sentence_words", "max_sentence_words"),
-)
+_WEIGHTS = "weights.safetensors"
 
 
 class _Description(Settings):
-    model: ModelConfig
+    model: ModelBlock
     training: dict[str, Any] = {}  # noqa: RUF012 (pydantic copies it)
+
+
+@contextmanager
+def building() -> Iterator[None]:
+    """Make models in float32, and leave torch's random state and default dtype as the user's program had them."""
+    with library_settings():
+        import torch
+
+        usual = torch.get_default_dtype()
+        torch.set_default_dtype(torch.float32)
+        try:
+            with torch.random.fork_rng(devices=[]):
+                yield
+        finally:
+            torch.set_default_dtype(usual)
+            gather_libraries()
 
 
 @dataclass(frozen=True)
 class Bundle:
     location: Location
     config: ModelConfig
-    training: dict[str, Any]
-    """Where the weights came from: step, validation scores, corpus fingerprint."""
 
     @classmethod
-    def open(cls, location: Location, settings: Mapping[str, Any] | None = None) -> "Bundle":
-        """Reads the description only, so a wrong path is refused before torch is imported."""
+    def open(cls, location: Location, settings: Mapping[str, Any] | None = None) -> Bundle:
         if not MODEL.is_at(location) and MODEL.is_at(location / "model"):
             location = location / "model"
         content = MODEL.read(location)
+        allowed = validate(_Description, content, str(location)).model.use_keys
         for key in settings or {}:
-            if key.split(".")[0] not in _USE_KEYS:
-                raise UsageError(f"{key} can't be set for a trained model; these can: {', '.join(_USE_KEYS)}")
+            if key.split(".")[0] not in allowed:
+                raise UsageError(f"{key} can't be set for this model; these can: {', '.join(allowed) or 'none'}")
         content = with_overrides(content, {f"model.{key}": value for key, value in (settings or {}).items()})
-        description = validate(_Description, content, str(location))
-        return cls(location, description.model, description.training)
+        return cls(location, validate(_Description, content, str(location)).model)
 
-    def require_summarizer(self) -> "Bundle":
-        if self.config.task == "roles":
-            raise UsageError(f"{self.location} is a role labeller, and writes no summaries: it is for prepare --roles")
+    def require_summarizer(self) -> Bundle:
+        if not self.config.summarizes:
+            raise UsageError(f"{self.location} writes no summaries: its task is {self.config.task!r}")
         return self
 
-    def task(self) -> "Task":
-        from raysum.models.registry import task_class
+    def task(self) -> Task:
+        with self._loading():
+            return plugins.load(plugins.TASKS, self.config.task).load(self.config, local_folder(self.location))
 
+    def load(self) -> tuple[Task, nn.Module]:
+        task = self.task()
+        with self._loading():
+            return task, load_weights(task.empty_model(), local_folder(self.location))
+
+    @contextmanager
+    def _loading(self) -> Iterator[None]:
         try:
-            return task_class(self.config).load(self.config, local_folder(self.location))
+            with building():
+                yield
         except Exception as error:  # Each tokenizer and file format fails in its own way.
-            raise self._damaged(error) from None
-
-    def model(self, task: "Task") -> "nn.Module":
-        from raysum.models.weights import load_weights
-
-        try:
-            return load_weights(task.empty_model(), local_folder(self.location))
-        except Exception as error:
-            raise self._damaged(error) from None
-
-    def _damaged(self, error: Exception) -> RaysumError:
-        return RaysumError(f"{self.location}: the model can't be loaded ({first_line(error)})")
+            raise RaysumError(f"{self.location}: the model can't be loaded ({first_line(error)})") from None
 
 
-def save_bundle(task: "Task", model: "nn.Module", target: Location, training: dict[str, Any]) -> None:
+def load_weights(model: nn.Module, folder: Path) -> nn.Module:
+    from safetensors.torch import load_model
+
+    load_model(model, folder / _WEIGHTS)
+    return model.eval()
+
+
+def save_weights(model: nn.Module, folder: Path) -> None:
+    from safetensors.torch import save_model  # Unlike save_file, it accepts tied weights.
+
+    save_model(model, str(folder / _WEIGHTS))
+
+
+def save_bundle(task: Task, model: nn.Module, target: Location, training: dict[str, Any]) -> None:
     """Each file is replaced whole, and within a run only the weights differ: a reader always finds a usable model."""
-    from raysum.models.weights import save_weights
-
     with tempfile.TemporaryDirectory(prefix="raysum-") as scratch:
         try:
             task.save(Path(scratch))

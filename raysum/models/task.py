@@ -1,26 +1,31 @@
 """The contract between the training loop and a kind of model."""
 
+from __future__ import annotations
+
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Self
+from statistics import fmean
+from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import numpy as np
-from torch import Tensor, nn
 
+from raysum.config.model import Limits, ModelConfig
 from raysum.paper import Budget, Paper, Summary
+from raysum.text.rouge import rouge
+
+if TYPE_CHECKING:
+    from torch import Tensor, nn
 
 Example = Mapping[str, np.ndarray]
 """Named one-dimensional arrays. Every example of a task has the same names and dtypes."""
 
+WithScores = tuple[Summary, np.ndarray | None]
+"""A summary, and each sentence's extraction probability if the model has one."""
 
-@dataclass(frozen=True)
-class Limits:
-    """The longest source and target of a truncation stage."""
-
-    source: int
-    target: int
+Measured = tuple[dict[str, float], str | None]
+"""What validation measured on one paper, and the summary if there is one to show."""
 
 
 @dataclass(frozen=True)
@@ -39,7 +44,7 @@ class Setup:
 
     papers: Callable[[], Iterator[Paper]]
     """Streams the training split."""
-    open_model: Callable[[str], tuple["Task", nn.Module]]
+    open_model: Callable[[str], tuple[Task, nn.Module]]
     """Loads a trained raysum model by folder or URI."""
 
 
@@ -48,40 +53,44 @@ class Task(ABC):
 
     A model's pretrained part, if any, is its attribute `pretrained`: it can get a learning rate of its own. Every
     parameter takes part in every forward pass, since ZeRO can't reduce gradients that only some ranks have. A model
-    has a method `checkpoint_activations()`, which makes it recompute activations in the backward pass.
+    that can recompute its activations in the backward pass has a method `checkpoint_activations()` to turn that on.
     """
 
-    config: Any
+    Config: ClassVar[type[ModelConfig]] = ModelConfig
+    """The class of the config's `model` block."""
+
+    def __init__(self, config: Any) -> None:
+        self.config = config
 
     @classmethod
-    @abstractmethod
     def create(cls, config: Any, setup: Setup) -> tuple[Self, nn.Module]:
         """A task and the model to start training from. Runs once, on the driver; only this may use the network."""
+        task = cls(config)
+        return task, task.empty_model()
 
     @classmethod
-    @abstractmethod
     def load(cls, config: Any, folder: Path) -> Self:
         """The inverse of `save`."""
+        return cls(config)
 
-    @abstractmethod
-    def save(self, folder: Path) -> None:
+    def save(self, folder: Path) -> None:  # noqa: B027
         """Write all that `load` and `empty_model` need, apart from `config`. No pickle."""
 
     @abstractmethod
     def empty_model(self) -> nn.Module:
         """The architecture, ready for its weights to be loaded."""
 
-    @abstractmethod
     def examples_key(self) -> str:
         """Text that changes whenever `examples` would give something else. It names the cache."""
+        return self.config.model_dump_json()
 
     @abstractmethod
     def examples(self, paper: Paper) -> list[Example]:
         """The training examples in a labelled paper; there may be none."""
 
-    @abstractmethod
     def example_size(self, example: Example) -> int:
         """Roughly what the example costs, so that batches can be made of similar ones."""
+        return max(map(len, example.values()))
 
     @abstractmethod
     def collate(self, examples: Sequence[Example], limits: Limits | None) -> Batch:
@@ -95,8 +104,16 @@ class Task(ABC):
     def summarize(self, model: nn.Module, papers: Sequence[Paper], budget: Budget) -> list[Summary]:
         """One summary a paper. The model is in eval mode, on any device; the papers have a body and no abstract."""
 
-    def summarize_with_scores(
-        self, model: nn.Module, papers: Sequence[Paper], budget: Budget
-    ) -> list[tuple[Summary, np.ndarray | None]]:
-        """With each sentence's extraction probability, if the model has one."""
+    def summarize_with_scores(self, model: nn.Module, papers: Sequence[Paper], budget: Budget) -> list[WithScores]:
         return [(summary, None) for summary in self.summarize(model, papers, budget)]
+
+    def validate(self, model: nn.Module, papers: Sequence[Paper], budget: Budget) -> list[Measured]:
+        """Measure the model on one rank's share of the validation papers."""
+        texts = [summary.text for summary in self.summarize(model, [p.without_abstract() for p in papers], budget)]
+        pairs = zip(papers, texts, strict=True)
+        return [(rouge(paper.reference, text) | {"words": len(text.split())}, text) for paper, text in pairs]
+
+    def validation_scores(self, measures: Sequence[Mapping[str, float]]) -> dict[str, float]:
+        """Sum up what all ranks measured. The model with the highest `score` is the one that is kept."""
+        scores = {name: fmean(paper[name] for paper in measures) for name in measures[0]}
+        return scores | {"score": (scores["rouge2"] + scores["rougeL"]) / 2}

@@ -1,48 +1,48 @@
 """From the inputs that a user names to papers, in three steps that can run on different machines.
 
-`find_sources` lists files, `unpack` takes the documents out of one file, and `parse` reads one document.
+`scan` lists files, and `unpack` takes the documents out of one. `parse` then has a format's reader turn a document into
+blocks, and the rules in structure/ turn those into a paper.
 """
 
 import os
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from itertools import groupby
 from typing import TypeVar
 
 from raysum.config.prepare import Columns
-from raysum.errors import InputError, first_line
+from raysum.errors import InputError, UsageError, first_line
+from raysum.logs import log
 from raysum.paper import Paper
 from raysum.readers.document import Document
 from raysum.readers.files.archives import unpack
-from raysum.readers.files.sources import Source, find_sources, scan
+from raysum.readers.files.sources import scan
 from raysum.readers.registry import ColumnError, parse
 
-__all__ = ["Document", "Source", "find_sources", "parse", "read_all", "unpack"]
-
 T = TypeVar("T")
+Found = tuple[str, Paper] | InputError
+"""A paper after the name of its document, or why there is none."""
 
 
-def read_all(
-    inputs: Sequence[str | os.PathLike[str]], columns: Columns | None = None
-) -> Iterator[tuple[str, Paper] | InputError]:
-    """Every paper with the name of its document, and an error in place of whatever can't be read."""
+def read_all(inputs: Sequence[str | os.PathLike[str]], columns: Columns | None = None) -> Iterator[Found]:
     for source in scan(inputs):
-        if isinstance(source, InputError):
-            yield source
-        else:
-            yield from without_echoes(read_documents(unpack(source), columns))
+        yield from (
+            [source] if isinstance(source, InputError) else without_echoes(read_documents(unpack(source), columns))
+        )
 
 
-def read_documents(
-    documents: Iterable[Document | InputError], columns: Columns | None = None
-) -> Iterator[tuple[str, Paper] | InputError]:
+def read_documents(documents: Iterable[Document | InputError], columns: Columns | None = None) -> Iterator[Found]:
     for document in documents:
         if isinstance(document, InputError):
             yield document
             continue
         try:
-            for paper in parse(document, columns):
+            for paper in parse(replace(document, columns=columns or document.columns)):
                 yield paper if isinstance(paper, InputError) else (document.name, paper)
+        except UsageError:
+            raise
         except Exception as error:  # One document that trips a reader mustn't cost the user all the others.
+            log.exception("The reader failed on %s.", document.name)
             yield InputError(document.name, f"the reader failed: {type(error).__name__}, {first_line(error)}")
 
 

@@ -1,7 +1,7 @@
 """How much is read at most. Each limit lies far above real papers and dumps, and the manual lists them."""
 
+from raysum.errors import Unreadable
 from raysum.paper import Paper
-from raysum.readers.document import Unreadable
 
 MAX_DOCUMENT_BYTES = 256 << 20
 """One file or member that has to be held whole. Record files are streamed, so they may be of any size."""

@@ -16,6 +16,7 @@ from urllib.parse import unquote, urlsplit
 
 from pyarrow import ArrowException, fs
 
+from raysum.environment import NO_INSTANCE_ROLE, unless_set, variables
 from raysum.errors import RaysumError, UsageError, first_line, redact
 
 _URI = re.compile(r"[a-z][a-z0-9+.-]+://", re.IGNORECASE)
@@ -27,7 +28,8 @@ _JOB_FOLDER = re.compile(r".*/runtime_resources/working_dir_files/[^/]+/?")
 @cache
 def _filesystem(root: str) -> tuple[fs.FileSystem, str]:
     try:
-        filesystem, path = fs.FileSystem.from_uri(root)
+        with variables(unless_set(NO_INSTANCE_ROLE)):
+            filesystem, path = fs.FileSystem.from_uri(root)
     except (ArrowException, OSError) as error:
         raise UsageError(redact(f"{root}: {first_line(error)}")) from None
     return filesystem, path.rstrip("/")

@@ -28,14 +28,17 @@ def suggest(settings: SweepConfig, seed: int, number: int, earlier: Sequence[Tri
         points = itertools.product(*(cast(list[Any], values) for values in space.values()))
         return dict(zip(space, next(itertools.islice(points, number, None)), strict=True))
 
-    optuna.logging.set_verbosity(optuna.logging.ERROR)
     distributions = {key: _distribution(values) for key, values in space.items()}
     own_seed = (seed * 100_003 + number) % 2**32
     if settings.search == "random":
         sampler = optuna.samplers.RandomSampler(own_seed)
     else:
         sampler = optuna.samplers.TPESampler(seed=own_seed, n_startup_trials=_RANDOM_START)
+    # Optuna would announce each new study on the terminal.
+    usual = optuna.logging.get_verbosity()
+    optuna.logging.set_verbosity(optuna.logging.ERROR)
     study = optuna.create_study(direction="maximize", sampler=sampler)
+    optuna.logging.set_verbosity(usual)
     for trial in earlier:
         if trial.is_done:
             params = {k: v.index(trial.values[k]) if isinstance(v, list) else trial.values[k] for k, v in space.items()}

@@ -49,6 +49,7 @@ _SUPPLEMENT = (
 )
 _ALWAYS_BACK_MATTER = re.compile(
     rf"{_SUPPLEMENT}|acknowledge?ments?|pre publication history|references|bibliography|publisher s note"
+    r"|agradecimi?entos|remerciements|danksagung"
     r"|authors?(?: s)? (?:contributions?|information|details)(?: statement)?|credit authorship contribution statement"
     r"|(?:declarations? of )?(?:competing|conflicting|conflicts? of) (?:financial )?interests?(?: statement)?"
 )

@@ -1,22 +1,27 @@
 """The greedy oracle: the sentences that, added one at a time, most raise ROUGE-1 F1 + ROUGE-2 F1."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import chain, count
 
 import numpy as np
 
 from raysum.config.prepare import OracleVariant
 from raysum.paper import Paper, Section, Sentence
-from raysum.text.word_ids import END, bertsum_ids, stem_ids
+from raysum.text.rouge import stems
+
+END = 0
+"""The number that follows each text's words."""
+
+_NOT_ALPHANUMERIC = re.compile(r"[^a-z0-9\s]")
 
 
-def _distinct(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """As `np.unique` with counts, at half its cost on short arrays."""
-    values = np.sort(values)
-    is_edge = np.ones(len(values) + 1, bool)
-    is_edge[1:-1] = values[1:] != values[:-1]
-    edges = is_edge.nonzero()[0]
-    return values[edges[:-1]], edges[1:] - edges[:-1]
+def _numbered(texts: Sequence[str], as_bertsum: bool) -> np.ndarray:
+    """All the texts as one array of numbers, which are equal where the words are. BERTSUM doesn't stem its words."""
+    split = (_NOT_ALPHANUMERIC.sub("", text.lower()).split() if as_bertsum else stems(text) for text in texts)
+    words = chain.from_iterable([*own, ""] for own in split)
+    return np.fromiter(map({"": END}.setdefault, words, count(END + 1)), np.int64)
 
 
 class _Overlap:
@@ -31,21 +36,21 @@ class _Overlap:
         lengths = ends - np.append(-1, ends[:-1])
         row = np.arange(0, 2 * len(ends), 2).repeat(lengths)
         # Clipped counts need only the reference's words. Sets need all, to know how large the summary's set is.
-        known, _ = _distinct(words if as_sets else words[ends[-2] :])
+        known = np.unique(words if as_sets else words[ends[-2] :])
         renumbered = np.zeros(words.max() + 1, np.int32)
         renumbered[known] = np.arange(len(known))
         words = renumbered[words].astype(np.int64)
         is_known = words != END
         unigrams, bigrams = is_known.nonzero()[0], (is_known[:-1] & is_known[1:]).nonzero()[0]
         pairs = words[bigrams] * len(known) + words[bigrams + 1]
-        known_pairs, _ = _distinct(pairs if as_sets else pairs[bigrams > ends[-2]])
+        known_pairs = np.unique(pairs if as_sets else pairs[bigrams > ends[-2]])
         pair_ids = known_pairs.searchsorted(pairs)
         is_known = np.append(known_pairs, -1)[pair_ids] == pairs
 
         grams = len(known) + len(known_pairs)
         unigram_cells = row[unigrams] * grams + words[unigrams]
         bigram_cells = ((row[bigrams] + 1) * grams + len(known) + pair_ids)[is_known]
-        cells, counts = _distinct(np.concatenate((unigram_cells, bigram_cells)))
+        cells, counts = np.unique(np.concatenate((unigram_cells, bigram_cells)), return_counts=True)
         self.rows = 2 * len(ends)
         row = cells // grams
         self.gram = cells - row * grams
@@ -97,7 +102,7 @@ def greedy_oracle(
     if not sentences:
         return []
     as_sets = variant != "rouge"
-    overlap = _Overlap((bertsum_ids if as_sets else stem_ids)([*sentences, reference]), as_sets)
+    overlap = _Overlap(_numbered([*sentences, reference], as_sets), as_sets)
     section_of = np.unique(sections, return_inverse=True)[1] if variant == "spread" else None
     picked: list[int] = []
     is_picked = np.zeros(len(sentences), bool)

@@ -39,11 +39,11 @@ def log_model(client: Any, run_id: str, bundle: Location) -> None:
     from mlflow.models import ModelSignature
     from mlflow.types import ColSpec, ParamSchema, ParamSpec, Schema
 
-    # An example would be somebody's paper, and MLflow would run the model on it.
-    warnings.filterwarnings("ignore", message=".*An input example was not provided")
     text = Schema([ColSpec("string")])
     lengths = ParamSchema([ParamSpec("words", "long", 0), ParamSpec("sentences", "long", 0)])
-    with tempfile.TemporaryDirectory(prefix="raysum-") as scratch:
+    with tempfile.TemporaryDirectory(prefix="raysum-") as scratch, warnings.catch_warnings():
+        # MLflow asks for an example, which would be somebody's paper, and would run the model on it.
+        warnings.filterwarnings("ignore", message=".*An input example was not provided")
         folder = Path(scratch, "model")
         mlflow.pyfunc.save_model(
             str(folder),

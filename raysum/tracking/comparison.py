@@ -1,5 +1,6 @@
 """A comparison of two models, as an MLflow run."""
 
+from raysum.environment import library_settings
 from raysum.errors import first_line, redact
 from raysum.evaluation.scores import Evaluation
 from raysum.progress import say
@@ -8,6 +9,7 @@ from raysum.tracking.store import connect, experiment_id, tracking_uri
 _EXPERIMENT = "raysum"
 
 
+@library_settings(s3=True)
 def log_comparison(evaluation: Evaluation, report: str) -> None:
     """The scores and the report exist by now, so a fault of MLflow's is only told."""
     from mlflow.entities import Metric, Param

@@ -13,6 +13,7 @@ from collections import deque
 from contextlib import closing, suppress
 from http.client import HTTPConnection, HTTPException
 
+from raysum.environment import our_settings
 from raysum.errors import RaysumError, UsageError
 from raysum.progress import say
 from raysum.tracking.store import artifact_root, sqlite_file, tracking_uri
@@ -44,7 +45,7 @@ def serve_dashboard(port: int, browser: bool) -> None:
     say("Starting MLflow...")
     server = subprocess.Popen(
         command,
-        env=os.environ | settings,
+        env=os.environ | our_settings() | settings,
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,
         text=True,

@@ -6,7 +6,9 @@ import numpy as np
 
 from raysum.errors import InputError
 from raysum.inference.summarizer import Summarizer
-from raysum.readers import Document, parse, read_all
+from raysum.readers import read_all
+from raysum.readers.document import Document
+from raysum.readers.registry import parse
 
 
 class _Model:

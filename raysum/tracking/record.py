@@ -6,7 +6,9 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from typing import Any
 
+from raysum.environment import library_settings
 from raysum.errors import RaysumError, first_line, redact
+from raysum.logs import gather_libraries, log
 from raysum.progress import say
 from raysum.storage.location import Location
 from raysum.tracking.artifacts import log_model, log_plot
@@ -102,10 +104,12 @@ class Record:
         while True:
             is_last = self._closing.is_set()
             try:
-                self._send_pending()
+                with library_settings():
+                    self._send_pending()
                 self._is_failing = False
             except Exception as error:  # Whatever is wrong with tracking, training goes on.
                 if not self._is_failing:
+                    log.exception("MLflow can't be written to.")
                     say(f"MLflow at {self._uri} can't be written to; records are kept. ({first_line(error)[:200]})")
                 self._is_failing = True
             if self._is_failing or self._refused_files or self._has_stored_entries:
@@ -124,6 +128,7 @@ class Record:
         from mlflow.exceptions import MlflowException
 
         client = connect(self._uri)
+        gather_libraries()
         try:
             exists = bool(self.run_id) and client.get_run(self.run_id).info.lifecycle_stage == "active"
         except MlflowException as error:
@@ -150,11 +155,14 @@ class Record:
             entries = [first]
             while first["kind"] == "metrics" and others and others[0]["kind"] == "metrics":
                 entries.append(others.pop(0))
+            is_file = first["kind"] in ("table", "plot", "model")
             try:
-                _send(self._client, str(self.run_id), entries)
+                with library_settings(s3=is_file):
+                    _send(self._client, str(self.run_id), entries)
             except Exception as error:
-                if first["kind"] not in ("table", "plot", "model"):
+                if not is_file:
                     raise
+                log.exception("MLflow can't store a file.")
                 # If this works, only the artifact store is at fault, and the metrics needn't wait for it.
                 self._client.get_run(self.run_id)
                 if not self._refused_files:

@@ -9,6 +9,7 @@ import numpy as np
 import pyarrow as pa
 
 from raysum.corpus.store import Slice
+from raysum.errors import UsageError
 from raysum.models.task import Example, Task
 from raysum.storage.location import Location
 
@@ -35,7 +36,11 @@ def write_part(task: Task, papers: Slice, number: int, folder: Location) -> tupl
     return np.array([task.example_size(example) for example in examples], np.int32), by_paper.count([])
 
 
-def write_index(sizes_by_part: Sequence[np.ndarray], unused_papers: int, folder: Location) -> None:
+def write_index(written: Sequence[tuple[np.ndarray, int]], folder: Location) -> None:
+    """`written` has what `write_part` returned for each part."""
+    sizes_by_part, unused_papers = [sizes for sizes, _ in written], sum(unused for _, unused in written)
+    if not any(map(len, sizes_by_part)):
+        raise UsageError("no training paper gives an example with this model's settings")
     data = io.BytesIO()
     ends = np.cumsum([len(sizes) for sizes in sizes_by_part])
     np.savez(data, sizes=np.concatenate(sizes_by_part), ends=ends, unused_papers=unused_papers)

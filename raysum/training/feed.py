@@ -6,8 +6,9 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor
 
+from raysum.config.model import Limits
 from raysum.config.training import TrainConfig
-from raysum.models.task import Limits, Task
+from raysum.models.task import Task
 from raysum.training.examples import Examples
 from raysum.training.ranks import Ranks
 from raysum.training.sampler import Sampler, micro_batches

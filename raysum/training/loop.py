@@ -11,14 +11,15 @@ from torch import nn
 from raysum.config.training import TrainConfig
 from raysum.corpus.store import Corpus
 from raysum.errors import RaysumError
+from raysum.logs import log
 from raysum.models.bundle import Bundle, save_bundle
 from raysum.storage.location import Location
 from raysum.storage.node_cache import local_folder
 from raysum.training.checkpoint import Position, load_checkpoint, newest_sound_checkpoint, save_checkpoint
 from raysum.training.engines.base import WEIGHTS
+from raysum.training.engines.optimizer import rate_factor
 from raysum.training.events import Event, Notice, Outcome, Progress, Report, Validated
 from raysum.training.examples import Examples
-from raysum.training.optimizer import rate_factor
 from raysum.training.ranks import Ranks
 from raysum.training.run_folder import RunFolder
 from raysum.training.stepper import Stepper, StepResult
@@ -33,7 +34,8 @@ def run_training(config: TrainConfig, examples: Location, device: torch.device, 
         loop.start(examples)
         return loop.run()
     except RaysumError as error:
-        # Returned and not raised: trying again wouldn't help.
+        log.exception("Training failed.")
+        # The error is returned and not raised, because Ray would start the workers again, and that wouldn't help.
         return Outcome("failed", loop.position.step, str(error))
 
 
@@ -49,9 +51,7 @@ class _Loop:
 
     def _load_model(self) -> nn.Module:
         self.corpus = Corpus.open(self.config.corpus)
-        initial = Bundle.open(self.folder.initial_model)
-        self.task = initial.task()
-        model = initial.model(self.task)
+        self.task, model = Bundle.open(self.folder.initial_model).load()
         self.validator = Validator(self.task, copy.deepcopy(model), self.corpus, self.config.validation, self.ranks)
         return model
 
@@ -155,20 +155,20 @@ class _Loop:
     def _validate(self) -> None:
         weights = self.stepper.engine.weights()
         self._require_finite(weights.values())
-        result = self.validator.run(weights)
+        scores, samples = self.validator.run(weights)
         step = self.position.step
 
         def publish_if_best() -> bool:
             best = self.folder.best()
-            if best is not None and result.scores["score"] <= best["validation"]["score"]:
+            if best is not None and scores["score"] <= best["validation"]["score"]:
                 return False
-            origin = {"step": step, "validation": result.scores, "corpus_fingerprint": self.corpus.fingerprint}
+            origin = {"step": step, "validation": scores, "corpus_fingerprint": self.corpus.fingerprint}
             save_bundle(self.task, self.validator.model, self.folder.model, origin)
             return True
 
         is_best = self.ranks.on_first(publish_if_best)
-        metrics = {f"val/{name}": value for name, value in result.scores.items()}
-        self._tell(Validated(step, metrics, result.samples, self._trained_at_full_length, is_best, self._budget_used))
+        metrics = {f"val/{name}": value for name, value in scores.items()}
+        self._tell(Validated(step, metrics, samples, self._trained_at_full_length, is_best, self._budget_used))
 
     def _checkpoint(self) -> None:
         state = self.stepper.engine.state()

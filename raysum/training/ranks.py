@@ -6,7 +6,8 @@ from typing import Any, TypeVar, cast
 import torch
 from torch import distributed
 
-from raysum.errors import RaysumError, describe_os_error
+from raysum.errors import RaysumError, describe
+from raysum.logs import log
 
 T = TypeVar("T")
 
@@ -51,7 +52,6 @@ class Ranks:
 def _attempt(action: Callable[[], Any]) -> tuple[Any, str | None]:
     try:
         return action(), None
-    except RaysumError as error:
-        return None, str(error)
-    except OSError as error:
-        return None, describe_os_error(error)
+    except (RaysumError, OSError) as error:
+        log.exception("This rank failed.")
+        return None, describe(error)

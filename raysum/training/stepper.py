@@ -6,13 +6,15 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from raysum.config.model import Limits
 from raysum.config.training import TrainConfig
-from raysum.models.task import Limits, Task
+from raysum.errors import UsageError
+from raysum.models.task import Task
 from raysum.training.engines import start_engine
 from raysum.training.engines.base import EngineState
+from raysum.training.engines.optimizer import rate_factor
 from raysum.training.examples import Examples
 from raysum.training.feed import Feed
-from raysum.training.optimizer import rate_factor
 from raysum.training.ranks import Ranks
 
 
@@ -33,6 +35,8 @@ class Stepper:
         self._probe = self._on_device(task.collate([examples[int(examples.sizes.argmin())]], None).inputs)
         _freeze_unused(model.to(ranks.device).train(), self._probe)
         if config.activation_checkpointing:
+            if not hasattr(model, "checkpoint_activations"):
+                raise UsageError(f"activation_checkpointing: {config.model.task!r} can't recompute its activations")
             model.checkpoint_activations()  # type: ignore[operator]
         self.engine = start_engine(model, config, ranks)
 

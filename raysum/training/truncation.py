@@ -2,9 +2,8 @@
 
 from dataclasses import dataclass
 
-from raysum.config.susie import SusieConfig
+from raysum.config.model import Limits
 from raysum.config.training import TrainConfig
-from raysum.models.task import Limits
 
 
 @dataclass
@@ -20,10 +19,9 @@ class SchedulePosition:
 
 class Schedule:
     def __init__(self, config: TrainConfig, position: SchedulePosition) -> None:
-        model = config.model
         self._settings = config.truncation
-        self._full = Limits(model.source_length, model.target_length) if isinstance(model, SusieConfig) else None
-        self._early = self._settings.early_stages(self._full.source, self._full.target) if self._full else ()
+        self._full = config.model.full_lengths
+        self._early = self._settings.early_stages(*self._full) if self._full else ()
         self.position = position
 
     @property

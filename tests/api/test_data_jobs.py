@@ -13,7 +13,7 @@ from mlflow import MlflowClient
 
 import raysum
 from raysum import RaysumError, UsageError
-from raysum.api.training import load_training_config
+from raysum.api.configs import load_training_config
 from raysum.corpus.store import Corpus
 from raysum.distributed.fanout import map_items
 from raysum.distributed.session import ray_session

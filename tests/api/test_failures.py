@@ -11,7 +11,7 @@ import torch
 import yaml
 from mlflow import MlflowClient
 
-from raysum.api.training import load_training_config
+from raysum.api.configs import load_training_config
 from tests.support.models import extractor_config
 from tests.support.pipeline import last_state, set_up_run
 from tests.support.processes import descendants, living, raysum_command, started, wait_for

@@ -9,7 +9,7 @@ import pytest
 import yaml
 
 from raysum import Summarizer
-from raysum.api.training import load_training_config
+from raysum.api.configs import load_training_config
 from tests.support.models import extractor_config
 from tests.support.papers import make_paper, to_jats
 from tests.support.processes import descendants, living, raysum_command, started, wait_for

@@ -7,7 +7,7 @@ import kubernetes_validate
 import pytest
 import yaml
 
-from raysum.api.training import load_training_config
+from raysum.api.configs import load_training_config
 from raysum.environment import PRIVATE
 from tests.cluster.harness import ROOT, run, succeeded
 

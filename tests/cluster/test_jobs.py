@@ -12,7 +12,7 @@ import requests
 import torch
 import yaml
 
-from raysum.api.training import load_training_config
+from raysum.api.configs import load_training_config
 from raysum.storage.location import Location
 from raysum.training.events import Progress
 from tests.cluster.harness import is_alive, run, succeeded, wait_until
@@ -149,9 +149,10 @@ def test_a_path_that_a_node_cannot_see_is_refused(cluster, articles, tmp_path):
 def test_a_node_keeps_its_own_setting_for_instance_credentials(cluster):
     program = """if True:
         import os, sys
-        from raysum.distributed.session import ray, ray_session
-        look = ray.remote(lambda: (os.environ["AWS_EC2_METADATA_DISABLED"], "raysum.environment" in sys.modules))
+        from raysum.distributed.session import ray_session
         with ray_session():
+            import ray
+            look = ray.remote(lambda: (os.environ["AWS_EC2_METADATA_DISABLED"], "raysum.environment" in sys.modules))
             print(ray.get(look.remote()))
     """
     # The driver's value means the same as the nodes' "true", and can be told from it.

@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 from raysum import UsageError
-from raysum.api.training import load_sweep, load_training_config
+from raysum.api.configs import load_sweep, load_training_config
 from raysum.config.loading import flatten
 from raysum.config.truncation import TruncationConfig
 

@@ -9,10 +9,10 @@ import os
 from unittest.mock import patch
 
 from raysum.distributed.session import ray_session
-import ray
 
 for number in range(2):
     with patch.dict(os.environ), ray_session():
+        import ray
         print(ray.get(ray.put(number)))
 """
 

@@ -7,7 +7,7 @@ from lxml import html
 
 from raysum.evaluation.analysis import Analysis, Observations, observe
 from raysum.evaluation.report import render_report
-from raysum.evaluation.scores import MEASURES, compare, measure, paired_p_values
+from raysum.evaluation.scores import compare, measure, paired_p_values
 from raysum.paper import Section, Sentence, SummarySentence
 from raysum.text.oracle import with_oracle_labels
 from raysum.text.selection import extract
@@ -33,7 +33,7 @@ def analyse(papers, *summaries_by_model):
         measures = list(map(measure, papers, summaries))
         for paper, summary, own in zip(papers, summaries, measures, strict=True):
             models[-1].add(observe(paper, summary, None), own)
-        results.append((MARKUP, np.array([[own[key] for key in MEASURES] for own in measures])))
+        results.append((MARKUP, {key: [own[key] for own in measures] for key in measures[0]}))
     return compare(results, SETTINGS), Analysis(*models)
 
 

@@ -10,7 +10,7 @@ from markdown_it import MarkdownIt
 
 import raysum
 from raysum import RaysumError, Summarizer, Summary, SummarySentence, UsageError
-from raysum.evaluation.scores import MEASURES, compare
+from raysum.evaluation.scores import compare
 from raysum.inference.render import FORMATS
 from tests.support.papers import make_paper
 
@@ -91,8 +91,9 @@ def test_control_characters_reach_neither_terminal_nor_line_readers():
 
 
 def test_intervals_are_seeded_and_paired():
-    first = np.random.default_rng(0).normal(50, 10, (200, len(MEASURES)))
-    results = [("a", first), ("b", first + 0.1)]
+    names = ("rouge1", "rouge2", "rougeL", "rougeLsum", "words", "numbers", "unsupported_numbers")
+    first = np.random.default_rng(0).normal(50, 10, (200, len(names)))
+    results = [(name, dict(zip(names, table.T, strict=True))) for name, table in (("a", first), ("b", first + 0.1))]
     a, b = compare(results, {"seed": 1}).models
     interval = a.rouge["rouge2"]
     assert interval.high - interval.low == pytest.approx(2 * 1.96 * first[:, 1].std() / 200**0.5, rel=0.1)

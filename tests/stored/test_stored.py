@@ -13,7 +13,7 @@ import pytest
 import torch
 
 from raysum import Summarizer
-from raysum.api.training import load_sweep
+from raysum.api.configs import load_sweep
 from raysum.corpus.store import Corpus
 from raysum.models.bundle import Bundle
 from raysum.models.roles.labeller import load_labeller
@@ -23,9 +23,8 @@ from tests.support.pipeline import last_state, set_up_run
 
 
 def losses(model, paper):
-    bundle = Bundle.open(Location.of(model))
-    task = bundle.task()
-    sums = bundle.model(task)(**task.collate(task.examples(paper), None).inputs)
+    task, network = Bundle.open(Location.of(model)).load()
+    sums = network(**task.collate(task.examples(paper), None).inputs)
     return {term: value.item() for term, value in sums.items()}
 
 

@@ -1,7 +1,8 @@
 """Small JATS articles for the readers' tests."""
 
 from raysum.paper import Paper
-from raysum.readers import Document, parse
+from raysum.readers.document import Document
+from raysum.readers.registry import parse
 
 
 def article(body="<p>Moss grows slowly.</p>", meta="", pmcid="7", after=""):

@@ -2,9 +2,10 @@
 
 from raysum.config.prepare import PrepareSettings
 from raysum.corpus.assembly import plan_corpus
-from raysum.corpus.staging import Staging, group_sources
+from raysum.corpus.staging import Staging
 from raysum.corpus.store import Corpus
-from raysum.readers import find_sources
+from raysum.readers.files.batches import group_sources
+from raysum.readers.files.sources import find_sources
 from raysum.storage.location import Location
 
 
@@ -26,14 +27,14 @@ def build_corpus(inputs, out, listed=None, **settings):
 
 def set_up_run(config):
     """Returns the folder of examples."""
-    from raysum.training.examples import write_part
-    from raysum.training.setup import examples_folder, finish_examples, initial_task
+    from raysum.training.examples import write_index, write_part
+    from raysum.training.setup import examples_folder, initial_task
 
     corpus = Corpus.open(config.corpus)
     task = initial_task(config, corpus, Location.of)
     folder = examples_folder(config, corpus, task)
     parts = corpus.slices("train", size=10, limit=config.train_papers)
-    finish_examples([write_part(task, part, number, folder) for number, part in enumerate(parts)], parts, folder)
+    write_index([write_part(task, part, number, folder) for number, part in enumerate(parts)], folder)
     return folder
 
 

@@ -51,11 +51,12 @@ def relay(mirror, fault):
             seen.append((self.path, dict(self.headers)))
             answer = requests.get(mirror.endpoint + self.path, timeout=60)
             how = fault(self.path)
-            self.send_response(how if isinstance(how, int) else answer.status_code)
+            status, body = (how, b"") if isinstance(how, int) else (answer.status_code, answer.content)
+            self.send_response(status)
             self.send_header("Location", mirror.endpoint + self.path)
-            self.send_header("Content-Length", str(len(answer.content)))
+            self.send_header("Content-Length", str(len(body)))
             self.end_headers()
-            self.wfile.write({"cut": answer.content[:9], "garble": answer.content[::-1]}.get(how, answer.content))
+            self.wfile.write({"cut": body[:9], "garble": body[::-1]}.get(how, body))
 
         def log_message(self, *_):
             pass

@@ -3,7 +3,7 @@ import re
 import pytest
 
 from raysum import UsageError
-from raysum.api.training import load_sweep
+from raysum.api.configs import load_sweep
 from raysum.storage.formats import MODEL
 from raysum.sweeps.search import suggest, trial_count
 from raysum.sweeps.trials import Trial

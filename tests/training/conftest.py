@@ -2,7 +2,7 @@ import itertools
 
 import pytest
 
-from raysum.api.training import load_training_config
+from raysum.api.configs import load_training_config
 from tests.support.models import extractor_config
 from tests.support.pipeline import set_up_run
 

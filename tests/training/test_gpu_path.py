@@ -10,13 +10,14 @@ import torch
 import transformers
 from torch.utils._python_dispatch import TorchDispatchMode
 
-from raysum.api.training import load_training_config
+from raysum.api.configs import load_training_config
+from raysum.config.model import Limits
 from raysum.models.encoder.pooling import pooled_sentences
 from raysum.models.encoder.windows import WindowPacker
 from raysum.models.susie.networks.padding import training_inputs
 from raysum.models.susie.networks.pointer import PointerGenerator
 from raysum.models.susie.networks.seq2seq import PretrainedSeq2Seq
-from raysum.models.task import Batch, Limits
+from raysum.models.task import Batch
 from raysum.training import feed
 
 META = torch.device("meta")

@@ -5,12 +5,12 @@ from functools import cache
 import pytest
 import torch
 
-from raysum.api.training import load_training_config
+from raysum.api.configs import load_training_config
 from raysum.models.bundle import Bundle
 from raysum.storage.location import Location
 from raysum.storage.node_cache import local_folder
+from raysum.training.engines.optimizer import rate_factor
 from raysum.training.examples import Examples
-from raysum.training.optimizer import rate_factor
 from raysum.training.run_folder import RunFolder
 from raysum.training.sampler import Sampler
 from tests.support.models import extractor_config
@@ -45,9 +45,8 @@ def plain_training(corpus, encoder, tmp_path_factory):
         values = extractor_config(corpus.location, tmp_path_factory.mktemp("plain"), encoder)
         config = load_training_config(values, ADAGRAD | {"model.alpha": alpha})
         examples = Examples(local_folder(set_up_run(config)))
-        bundle = Bundle.open(RunFolder(Location.of(config.output)).initial_model)
-        task = bundle.task()
-        model = bundle.model(task).train()
+        task, model = Bundle.open(RunFolder(Location.of(config.output)).initial_model).load()
+        model.train()
         start = {name: value.detach().clone() for name, value in model.named_parameters()}
         above = [p for name, p in model.named_parameters() if not name.startswith("pretrained.")]
         groups = [{"params": model.pretrained.parameters()}, {"params": above}]

@@ -1,7 +1,7 @@
 import pytest
 
 from raysum import RaysumError, UsageError
-from raysum.api.training import load_training_config
+from raysum.api.configs import load_training_config
 from raysum.storage.formats import MODEL
 from raysum.storage.lease import lease
 from raysum.storage.location import Location

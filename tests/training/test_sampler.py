@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from raysum.config.training import OptimizerConfig
-from raysum.training.optimizer import rate_factor
+from raysum.training.engines.optimizer import rate_factor
 from raysum.training.sampler import Sampler, micro_batches
 
 

@@ -3,7 +3,7 @@
 import pytest
 import torch
 
-from raysum.api.training import load_training_config
+from raysum.api.configs import load_training_config
 from tests.support.models import WORD_READER, extractor_config
 from tests.support.pipeline import last_state, set_up_run
 

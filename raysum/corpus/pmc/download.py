@@ -2,14 +2,12 @@
 
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import partial
 from typing import Literal, NamedTuple
 
-import requests
-
 from raysum.config.fetch import FetchSettings, licence_name
-from raysum.corpus.pmc.bucket import Bucket, Patience, Refused, Unavailable
+from raysum.corpus.pmc.bucket import Bucket, Refused, Unavailable
 from raysum.storage.location import Location
 
 _THREADS = 8
@@ -29,17 +27,13 @@ class Outcome(NamedTuple):
 class Download:
     settings: FetchSettings
     out: Location
-    patience: Patience = field(default_factory=Patience)
 
     def folder(self, split: str | None) -> Location:
         return self.out / split if split else self.out
 
-    def bucket(self, session: requests.Session) -> Bucket:
-        return Bucket(self.settings.url, session, self.patience)
-
     def run(self, batch: Sequence[Wanted]) -> list[Outcome]:
-        with requests.Session() as session, ThreadPoolExecutor(_THREADS) as threads:
-            return list(threads.map(partial(self._outcome, self.bucket(session)), batch))
+        with ThreadPoolExecutor(_THREADS) as threads:
+            return list(threads.map(partial(self._outcome, Bucket(self.settings)), batch))
 
     def _outcome(self, bucket: Bucket, wanted: Wanted) -> Outcome:
         try:

@@ -9,9 +9,9 @@ import zlib
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
-from raysum.errors import InputError, UsageError
-from raysum.readers.files.decoding import decode
+from raysum.errors import InputError, Unreadable, UsageError
 from raysum.readers.files.sources import STDIN, Source, scan
+from raysum.storage.decoding import decode
 
 _PMCID = re.compile(r"(?<![a-z\d])PMC(?:ID)?[ :]{0,2}0*([1-9][0-9]{0,11})(?![a-z\d])", re.IGNORECASE)
 # A spreadsheet may quote a number, give it a decimal point, or add empty cells.
@@ -88,6 +88,8 @@ def _text(source: Source) -> str:
         return decode(gzip.decompress(data) if data.startswith(b"\x1f\x8b") else data)
     except (OSError, EOFError, zlib.error):
         raise UsageError(f"{source.name}: the archive is damaged") from None
+    except Unreadable as error:
+        raise UsageError(f"{source.name}: {error}") from None
 
 
 def read_ids(inputs: Iterable[str | os.PathLike[str]]) -> IdList:

@@ -6,9 +6,7 @@ from dataclasses import dataclass
 from functools import cache
 from itertools import islice
 
-import requests
-
-from raysum.corpus.pmc.bucket import Refused, Unavailable
+from raysum.corpus.pmc.bucket import Bucket, Refused, Unavailable
 from raysum.corpus.pmc.download import Download, Outcome, Wanted
 from raysum.corpus.pmc.ids import IdList
 from raysum.errors import RaysumError, UsageError
@@ -44,11 +42,11 @@ def fetch_articles(download: Download, ids: IdList, run_batches: RunBatches) -> 
     out = download.out
     states: Counter[str] = Counter(missing=len(ids.bad_lines))
     skipped = {line.source: line.cause for line in ids.bad_lines}
-    with lease(out), requests.Session() as session:
+    with lease(out):
         _check_licences(download)
         try:
             with progress("Fetching", download.settings.first or len(ids.splits)) as update:
-                for outcome in _Job(download, session, run_batches).outcomes(ids):
+                for outcome in _Job(download, run_batches).outcomes(ids):
                     states[outcome.state] += 1
                     if outcome.cause:
                         skipped[outcome.id] = outcome.cause
@@ -74,9 +72,9 @@ def _check_licences(download: Download) -> None:
 
 
 class _Job:
-    def __init__(self, download: Download, session: requests.Session, run_batches: RunBatches) -> None:
+    def __init__(self, download: Download, run_batches: RunBatches) -> None:
         self._download, self._run_batches = download, run_batches
-        self._bucket = download.bucket(session)
+        self._bucket = Bucket(download.settings)
         self._present = cache(self._list_folder)
         self._begun = False
         self._failures_in_a_row = 0

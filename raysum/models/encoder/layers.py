@@ -12,7 +12,7 @@ from raysum.config.extractor import NetworkConfig
 
 
 def sinusoids(length: int, size: int, device: torch.device) -> Tensor:
-    rates = torch.exp(torch.arange(0, size, 2, device=device) * (-math.log(10000.0) / size))
+    rates = torch.exp(torch.arange(0, size, 2, dtype=torch.float32, device=device) * (-math.log(10000.0) / size))
     angles = torch.arange(length, device=device)[:, None] * rates
     return torch.stack([angles.sin(), angles.cos()], dim=-1).flatten(1)[:, :size]
 

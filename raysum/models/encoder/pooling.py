@@ -23,7 +23,7 @@ def pooled_sentences(
     grids = {"input_ids": tokens}
     if getattr(encoder.config, "type_vocab_size", 0) > 1:
         grids["token_type_ids"] = segments
-    sums = torch.zeros(present.numel() + 1, encoder.config.hidden_size, device=tokens.device)
+    sums = tokens.new_zeros(present.numel() + 1, encoder.config.hidden_size, dtype=torch.float32)
     # In training the encoder runs once: ZeRO 3 needs the same calls on every rank.
     for part, own in [(slice(None), real)] if encoder.training else _parts(attended):
         inputs = {name: grid[part] for name, grid in grids.items()}
@@ -32,8 +32,7 @@ def pooled_sentences(
         else:
             states = encoder(**inputs, attention_mask=attended[part])[0].flatten(0, 1).index_select(0, own)
         sums.index_add_(0, slots[part].flatten()[own], states.float())
-    counts = torch.zeros(len(sums), device=tokens.device)
-    counts.index_add_(0, slots.flatten(), torch.ones(slots.numel(), device=tokens.device))
+    counts = sums.new_zeros(len(sums)).index_add_(0, slots.flatten(), sums.new_ones(slots.numel()))
     return (sums / counts.clamp(min=1)[:, None])[:-1].unflatten(0, present.shape)
 
 

@@ -42,7 +42,7 @@ class Extractor(SentenceModel):
 
     def predict(self, present: Tensor, features: Tensor | None = None, **inputs: Tensor) -> Prediction:
         """`present` is (papers, sentences). The other inputs are the word reader's and the encoder's."""
-        vectors = torch.zeros(*present.shape, self.size, device=present.device)
+        vectors = present.new_zeros(*present.shape, self.size, dtype=torch.float32)
         if self.feature_input is not None and features is not None:
             vectors = vectors + self.feature_input(features.to(self.norm.weight.dtype))
         if self.word_reader is not None:

@@ -12,12 +12,13 @@ from torch import Tensor, nn
 from torch.nn.utils.rnn import pad_sequence
 
 from raysum.config.extractor import ExtractorConfig
+from raysum.config.model import Limits
 from raysum.models.extractor.features import SENTENCE_FEATURES, sentence_features, sentence_kinds
 from raysum.models.extractor.lexicon import Lexicon
 from raysum.models.extractor.network import Extractor
 from raysum.models.extractor.picking import Judgement, pick
 from raysum.models.extractor.word_inputs import pack_words, word_arrays, words_then_pairs
-from raysum.models.task import Batch, Example, Limits, Setup, Task
+from raysum.models.task import Batch, Example, Setup, Task, WithScores
 from raysum.paper import ROLES, Budget, Paper, Summary
 from raysum.text.ngrams import NGrams
 
@@ -47,6 +48,7 @@ def _sometimes_stripped(paper: Paper) -> Paper:
 
 
 class ExtractTask(Task):
+    Config = ExtractorConfig
     config: ExtractorConfig
 
     def __init__(self, config: ExtractorConfig, encoder: "Encoder | None", lexicon: Lexicon | None) -> None:
@@ -150,9 +152,7 @@ class ExtractTask(Task):
     def summarize(self, model: nn.Module, papers: Sequence[Paper], budget: Budget) -> list[Summary]:
         return [summary for summary, _ in self.summarize_with_scores(model, papers, budget)]
 
-    def summarize_with_scores(
-        self, model: nn.Module, papers: Sequence[Paper], budget: Budget
-    ) -> list[tuple[Summary, np.ndarray | None]]:
+    def summarize_with_scores(self, model: nn.Module, papers: Sequence[Paper], budget: Budget) -> list[WithScores]:
         judged = ((paper, self.judge(model, paper)) for paper in papers)
         return [(pick(paper, found, budget, self.config), found.scores) for paper, found in judged]
 

@@ -30,6 +30,5 @@ def labeller_fingerprint(location: Location) -> str:
 
 
 def load_labeller(location: Location, device: str) -> Callable[[Paper], Paper]:
-    bundle = _open(location)
-    task = cast("RolesTask", bundle.task())
-    return partial(task.with_roles, bundle.model(task).to(device))
+    task, model = _open(location).load()
+    return partial(cast("RolesTask", task).with_roles, model.to(device))

@@ -1,7 +1,7 @@
 """Sentence roles: learned from abstracts, and given to the sentences of a paper's body."""
 
 import random
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Self, cast
@@ -12,10 +12,11 @@ from torch import nn
 from torch.nn.utils.rnn import pad_sequence
 
 from raysum.config.extractor import RolesConfig
+from raysum.config.model import Limits
 from raysum.errors import UsageError
 from raysum.models.encoder.pretrained import Encoder
 from raysum.models.roles.network import UNLABELLED, RoleLabeller
-from raysum.models.task import Batch, Example, Limits, Setup, Task
+from raysum.models.task import Batch, Example, Measured, Setup, Task
 from raysum.paper import ROLES, Budget, Paper, Summary
 from raysum.text.abstract_roles import abstract_roles
 
@@ -23,6 +24,7 @@ _PASSAGES_AT_ONCE = 64
 
 
 class RolesTask(Task):
+    Config = RolesConfig
     config: RolesConfig
 
     def __init__(self, config: RolesConfig, encoder: Encoder) -> None:
@@ -64,9 +66,6 @@ class RolesTask(Task):
         labelled = (stretch for stretch in stretches if (roles[stretch] != UNLABELLED).any())
         return [{**self.encoder.pieces(texts[stretch]), "roles": roles[stretch]} for stretch in labelled]
 
-    def example_size(self, example: Example) -> int:
-        return len(example["tokens"])
-
     def collate(self, examples: Sequence[Example], limits: Limits | None) -> Batch:
         labels = [torch.tensor(example["roles"], dtype=torch.int64) for example in examples]
         roles = pad_sequence(labels, batch_first=True, padding_value=UNLABELLED)
@@ -98,6 +97,14 @@ class RolesTask(Task):
             return 0, 0
         found = self.label(model, [[sentence.text for part in paper.abstract for sentence in part.sentences]])
         return sum(map(str.__eq__, found, (role or "" for role in truth))), sum(role is not None for role in truth)
+
+    def validate(self, model: nn.Module, papers: Sequence[Paper], budget: Budget) -> list[Measured]:
+        counts = (self.accuracy(model, paper) for paper in papers)
+        return [({"right": right, "labelled": labelled}, None) for right, labelled in counts]
+
+    def validation_scores(self, measures: Sequence[Mapping[str, float]]) -> dict[str, float]:
+        right, labelled = (sum(paper[name] for paper in measures) for name in ("right", "labelled"))
+        return dict.fromkeys(("accuracy", "score"), 100 * right / max(labelled, 1))
 
     def with_roles(self, model: nn.Module, paper: Paper) -> Paper:
         """Each section is read in even passages, about as long as an abstract."""

@@ -11,9 +11,9 @@ from torch import nn
 
 from raysum.config.extractor import ExtractorConfig
 from raysum.errors import UsageError
+from raysum.models.bundle import load_weights, save_weights
 from raysum.models.extractor.task import ExtractTask
 from raysum.models.task import Setup
-from raysum.models.weights import load_weights, save_weights
 from raysum.paper import Paper
 
 _FOLDER = "extractor"

@@ -3,11 +3,12 @@
 import hashlib
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple, Self
+from typing import NamedTuple, Self
 
 import numpy as np
 from torch import nn
 
+from raysum.config.model import Limits
 from raysum.config.susie import SusieConfig
 from raysum.errors import UsageError
 from raysum.models.susie import start
@@ -17,12 +18,10 @@ from raysum.models.susie.compose import Draft, compose
 from raysum.models.susie.decoding import Request, decode
 from raysum.models.susie.networks.padding import training_inputs
 from raysum.models.susie.passage import Passage, best, joined, leading, share
-from raysum.models.task import Batch, Example, Limits, Setup, Task
+from raysum.models.susie.ranker import Ranker
+from raysum.models.task import Batch, Example, Setup, Task
 from raysum.paper import KINDS, Budget, Paper, Summary
 from raysum.text.pairing import body_parts, pair_sections
-
-if TYPE_CHECKING:  # Imported where it is used, since it brings in transformers.
-    from raysum.models.susie.ranker import Ranker
 
 _KINDS = (*KINDS, WHOLE_PAPER)
 
@@ -36,20 +35,17 @@ class _Part(NamedTuple):
 
 
 class SusieTask(Task):
+    Config = SusieConfig
     config: SusieConfig
 
-    def __init__(self, config: SusieConfig, codec: Codec, ranker: "Ranker | None") -> None:
+    def __init__(self, config: SusieConfig, codec: Codec, ranker: Ranker | None) -> None:
         codec.check_lengths(config)
         self.config, self.codec, self._ranker = config, codec, ranker
         self._frames = {kind: [np.array(ids, dtype=np.int32) for ids in codec.frame(kind)] for kind in _KINDS}
 
     @classmethod
     def create(cls, config: SusieConfig, setup: Setup) -> tuple[Self, nn.Module]:
-        ranker = None
-        if config.extractor:
-            from raysum.models.susie.ranker import Ranker
-
-            ranker = Ranker.open(config.extractor, setup)
+        ranker = Ranker.open(config.extractor, setup) if config.extractor else None
         if config.init_from:
             earlier, trained = setup.open_model(config.init_from)
             if not isinstance(earlier, SusieTask):
@@ -61,12 +57,7 @@ class SusieTask(Task):
 
     @classmethod
     def load(cls, config: SusieConfig, folder: Path) -> Self:
-        ranker = None
-        if config.extractor:
-            from raysum.models.susie.ranker import Ranker
-
-            ranker = Ranker.load(folder)
-        return cls(config, start.load_codec(config, folder), ranker)
+        return cls(config, start.load_codec(config, folder), Ranker.load(folder) if config.extractor else None)
 
     def save(self, folder: Path) -> None:
         self.codec.save(folder)
@@ -109,7 +100,7 @@ class SusieTask(Task):
         return len(example["source"]) + len(example["target"])
 
     def collate(self, examples: Sequence[Example], limits: Limits | None) -> Batch:
-        limits = limits or Limits(self.config.source_length, self.config.target_length)
+        limits = limits or self.config.full_lengths
         sources, targets = [], []
         for example in examples:
             sections = int(example["sections"][0])

@@ -4,54 +4,41 @@ import bz2
 import gzip
 import io
 import lzma
-import stat
 import sys
 import tarfile
 import zipfile
 import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import AbstractContextManager, nullcontext
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
 from pyarrow import ArrowException
 
-from raysum.errors import InputError, UsageError, first_line, redact
+from raysum.errors import InputError, Unreadable, first_line, redact
 from raysum.readers import limits
-from raysum.readers.document import Document, Piece, Unreadable
+from raysum.readers.document import Document
 from raysum.readers.files import members
-from raysum.readers.files.decoding import decode
-from raysum.readers.files.foreign import is_binary
-from raysum.readers.files.names import extension, is_litter, printable, split_of
+from raysum.readers.files.foreign import is_binary, refuse_by_members
+from raysum.readers.files.names import is_litter, printable, split_of
 from raysum.readers.files.sources import STDIN, Source
-from raysum.readers.files.streams import Meter, Read, Stream, UnpacksHugely, counted
+from raysum.readers.files.streams import Meter, Stream, UnpacksHugely
 from raysum.readers.records import json_files, parquet, tables
+from raysum.readers.records.json_files import Piece
+from raysum.readers.registry import reader_for
 
 Unpacked = Iterator[Document | InputError]
 
 _HEAD = 1 << 20
-_COMPRESSIONS: dict[bytes, Callable[[Any], Any]] = {
+_COMPRESSIONS: dict[bytes, Any] = {
     b"\x1f\x8b": gzip.open,
     b"\xfd7zXZ\x00": lzma.open,
     **{b"BZh%d1AY&SY" % level: bz2.open for level in range(1, 10)},
 }
 _DAMAGE = (EOFError, zlib.error, lzma.LZMAError, tarfile.TarError, zipfile.BadZipFile)
-_FAULTS = (*_DAMAGE, Unreadable, OSError, MemoryError, ArrowException, UsageError)
-
-
-class _Broken(Exception):
-    """A fault of an enclosing tar archive, on its way past the member that was being read."""
-
-
-@dataclass(frozen=True, slots=True)
-class _File:
-    name: str
-    split: str | None
-    depth: int = 0
-    source: Source | None = None
-    """Set if the file is stored as it is, so that it can be read out of order."""
+_FAULTS = (*_DAMAGE, Unreadable, OSError, MemoryError, ArrowException)
 
 
 def unpack(source: Source) -> Unpacked:
@@ -59,8 +46,10 @@ def unpack(source: Source) -> Unpacked:
     meter = Meter()
     try:
         with _open(source) as file:
-            stream = Stream(counted(file.read, meter.earn), meter)
-            yield from _documents(stream, _File(source.name, source.split, 0, None if source == STDIN else source))
+            stored = None if source == STDIN else source
+            yield from _documents(
+                Stream(file.read, meter, meter.earn), Document(source.name, b"", source.split), 0, stored
+            )
     except (*_FAULTS, UnpacksHugely) as error:
         yield InputError(source.name, _cause(error))
 
@@ -69,18 +58,18 @@ def _open(source: Source) -> Any:
     if source == STDIN:
         return nullcontext(sys.stdin.buffer if sys.stdin else io.BytesIO())
     if not source.location.is_local:
-        filesystem, path = source.location.resolve()
-        # Buffered, because every read from an object store is a request.
-        return filesystem.open_input_stream(path, compression=None, buffer_size=1 << 22)
-    mode = Path(source.location.path).stat().st_mode
-    if not (stat.S_ISREG(mode) or stat.S_ISDIR(mode)):
+        filesystem, key = source.location.resolve()
+        # It is buffered because every read from an object store is a request.
+        return filesystem.open_input_stream(key, compression=None, buffer_size=1 << 22)
+    path = Path(source.location.path)
+    if path.exists() and not (path.is_file() or path.is_dir()):
         raise Unreadable("not a regular file")  # Opening it could wait for ever.
-    return Path(source.location.path).open("rb")
+    return path.open("rb")
 
 
 def _cause(error: Exception) -> str:
     message = redact(first_line(error))
-    if isinstance(error, Unreadable | UnpacksHugely | UsageError | ArrowException):
+    if isinstance(error, Unreadable | UnpacksHugely | ArrowException):
         return message
     if isinstance(error, MemoryError):
         return "unpacking it needs more memory than there is"
@@ -91,102 +80,81 @@ def _cause(error: Exception) -> str:
     return f"the archive is damaged ({message})"
 
 
-def _documents(stream: Stream, file: _File) -> Unpacked:
-    if file.depth > limits.MAX_NESTING:
+def _documents(stream: Stream, file: Document, depth: int, stored: Source | None = None) -> Unpacked:
+    """`file` has the name and the split, and no data yet. `stored` is given if the file is neither packed nor piped."""
+    if depth > limits.MAX_NESTING:
         raise Unreadable(f"archives are nested deeper than the limit of {limits.MAX_NESTING}")
-    head, meter = stream.peek(tarfile.BLOCKSIZE), stream.meter
-    inner = replace(file, depth=file.depth + 1, source=None)
+    head, meter = stream.peek(_HEAD), stream.meter
     if decompress := next((opener for magic, opener in _COMPRESSIONS.items() if head.startswith(magic)), None):
         with decompress(stream) as contents:
             # read1 hands over what precedes a fault, where read would discard it.
-            yield from _documents(Stream(counted(contents.read1, meter.spend), meter), inner)
-    elif members.is_tar(head):
-        yield from _members(members.tar_members(stream), inner, meter, _passing_faults_on)
-    elif members.is_zip(head):
-        with _seekable(stream, file, "a zip archive") as contents:
-            yield from _members(members.zip_members(contents, meter), inner, meter, lambda read: read)
+            yield from _documents(Stream(contents.read1, meter, meter.spend), file, depth + 1)
+    elif head.startswith((b"<", b"%PDF-")) or reader_for(replace(file, data=head)):
+        yield replace(file, data=stream.whole())
+    elif head[257:263] in (b"ustar\0", b"ustar ") or head.startswith(bytes(tarfile.BLOCKSIZE)):
+        yield from _members(members.tar_members(stream), file, depth + 1, in_one_stream=True)
+    elif head.startswith((b"PK\x03\x04", b"PK\x05\x06")):
+        with _seekable(stream, stored, "a zip archive") as contents, members.open_zip(contents) as archive:
+            refuse_by_members(archive.namelist())
+            yield from _members(members.zip_members(archive, meter), file, depth + 1, in_one_stream=False)
     elif parquet.is_parquet(head):
-        with _seekable(stream, file, "a Parquet file") as contents:
+        with _seekable(stream, stored, "a Parquet file") as contents:
             yield from _records(parquet.rows(contents, meter), file)
     else:
-        yield from _contents(stream, file)
+        yield from _text_records(stream, head.decode(stream.wide_encoding() or "utf-8-sig", "replace"), file)
 
 
-def _seekable(stream: Stream, file: _File, what: str) -> AbstractContextManager[Any]:
+def _seekable(stream: Stream, stored: Source | None, what: str) -> AbstractContextManager[Any]:
     """Zip and Parquet keep their index at the end."""
-    if not file.source:
+    if not stored:
         return io.BytesIO(stream.whole(f"{what} that is itself packed or piped"))
-    stream.meter.earn(file.source.size)
-    location = file.source.location
-    return Path(location.path).open("rb") if location.is_local else location.open()
+    stream.meter.earn(stored.size)
+    return Path(stored.location.path).open("rb") if stored.location.is_local else stored.location.open()
 
 
-def _members(found: Iterator[members.Member], archive: _File, meter: Meter, guard: Callable[[Read], Read]) -> Unpacked:
-    empty = True
-    for path, read in found:
-        parts = path.split("/")
-        if any(map(is_litter, parts)):
+def _members(found: Iterator[members.Member], archive: Document, depth: int, in_one_stream: bool) -> Unpacked:
+    name = None
+    for path, contents in found:
+        if any(map(is_litter, parts := path.split("/"))):
             continue
-        empty = False
         name = f"{archive.name}:{printable(path.removeprefix('./'))}"
-        split = archive.split or split_of(parts)
+        if isinstance(contents, Unreadable):
+            yield InputError(name, str(contents))
+            continue
         try:
-            if isinstance(read, Unreadable):
-                raise read
-            yield from _documents(Stream(guard(read), meter), _File(name, split, archive.depth))
-        except _Broken as broken:
-            raise broken.args[0] from None
+            yield from _documents(contents, Document(name, b"", archive.split or split_of(parts)), depth)
         except _FAULTS as error:
+            if in_one_stream and error is contents.fault:
+                raise  # It is the archive that is broken, and not this member.
             yield InputError(name, _cause(error))
-    if empty:
+    if name is None:
         raise Unreadable("the archive holds no files to read")
 
 
-def _passing_faults_on(read: Read) -> Read:
-    def guarded(size: int) -> bytes:
+def _text_records(stream: Stream, head: str, file: Document) -> Unpacked:
+    """The records of a JSON file or a table. Any other file is one document."""
+    if not is_binary(head) and (pieces := json_files.records(stream, head)):
+        first: list[Piece] = []
         try:
-            return read(size)
-        except _FAULTS as error:
-            raise _Broken(error) from None
-
-    return guarded
-
-
-def _contents(stream: Stream, file: _File) -> Unpacked:
-    # Most documents are XML or PDF, and needn't be decoded here.
-    head = "" if stream.peek(5).startswith((b"<", b"%PDF-")) else decode(stream.peek(_HEAD))
-    if not head or is_binary(head):
-        yield Document(file.name, stream.whole(), file.split)
-    elif json_files.is_lines(head):
-        yield from _records_or_whole(json_files.lines(stream), file)
-    elif json_files.is_object(head):
-        yield from _records_or_whole(json_files.objects(stream), file)
-    elif json_files.is_array(head):
-        yield from _records(json_files.objects(stream), file)
-    elif header := tables.find_header(head, extension(file.name) in tables.EXTENSIONS):
+            first.extend(islice(pieces, 2))
+        except Exception:
+            yield from _records(iter(first), file) if first else ()
+            raise
+        # A file with one object is named, and names its paper, as any other file does.
+        if len(first) == 1 and isinstance(data := first[0][1], bytes) and not head.lstrip().startswith("["):
+            yield replace(file, data=data)
+        else:
+            yield from _records(chain(first, pieces), file)
+    elif not is_binary(head) and (header := tables.find_header(head, file.name)):
         yield from _records(tables.rows(stream, header), file)
     else:
-        yield Document(file.name, stream.whole(), file.split)
+        yield replace(file, data=stream.whole())
 
 
-def _records(pieces: Iterator[Piece], file: _File) -> Unpacked:
+def _records(pieces: Iterator[Piece], file: Document) -> Unpacked:
     number = 0
     for number, (place, data) in enumerate(pieces, 1):
         name = f"{file.name}, {place}"
         yield InputError(name, str(data)) if isinstance(data, Unreadable) else Document(name, data, file.split, number)
     if not number:
         raise Unreadable("the table has no rows")
-
-
-def _records_or_whole(pieces: Iterator[Piece], file: _File) -> Unpacked:
-    """A file with one object is named, and names its paper, as any other file does."""
-    first: list[Piece] = []
-    try:
-        first.extend(islice(pieces, 2))
-    except Exception:
-        yield from _records(iter(first), file) if first else ()
-        raise
-    if len(first) == 1 and isinstance(data := first[0][1], bytes):
-        yield Document(file.name, data, file.split)
-    else:
-        yield from _records(chain(first, pieces), file)

@@ -2,7 +2,8 @@
 
 import re
 
-from raysum.readers.document import Unreadable
+from raysum.errors import Unreadable
+from raysum.readers.files.names import is_named_as_table
 
 _READABLE = "raysum reads JATS, TEI, PDF, Markdown, text, and records in JSON, CSV or Parquet"
 _SAVE = "save it as PDF or text"
@@ -25,7 +26,8 @@ _SOURCES = [
     (re.compile(r"(?:\s*+%.*+)*+\s*+\\(?:document(?:class|style)|pdfoutput|RequirePackage)"), "LaTeX source"),
     (re.compile(r"(?:\s*+%.*+)*+\s*+@[A-Za-z]+ ?\{[^\s,]*,|\s*TY  - |\s*PMID- "), "a list of references"),
 ]
-_UNPRINTABLE = re.compile("[\0-\x08\x0e-\x19\x1b-\x1f\ufffd]")
+_BEFORE_JSON = re.compile(r"""(?:\s*+(?:```|//|/\*|#).*+\n){1,5}+\s*+(?:\[\s*+)?\{\s*+"[^"\n]*+"\s*+:""")
+_UNPRINTABLE = re.compile("[\0-\x08\x0e-\x19\x1b-\x1f]")
 _SAMPLE = 8192
 
 
@@ -45,9 +47,20 @@ def refuse_by_signature(data: bytes) -> None:
             raise not_a_paper(what, advice)
 
 
-def refuse_by_text(text: str) -> None:
+def refuse_by_members(names: list[str]) -> None:
+    if "[Content_Types].xml" in names or "mimetype" in names:
+        raise not_a_paper("an Office document or e-book", _SAVE)
+
+
+def refuse_by_text(text: str, name: str) -> None:
+    if not text or text.isspace():
+        raise Unreadable("the file is empty")
     if is_binary(text) or "\0" * 4 in text:
         raise not_a_paper("binary data")
     for start, what in _SOURCES:
         if start.match(text, 0, _SAMPLE):
             raise not_a_paper(what)
+    if _BEFORE_JSON.match(text):
+        raise Unreadable("JSON behind a comment or a code fence; remove that line")
+    if is_named_as_table(name) and re.match(r"\s*+.*?(?:[,;]\S|\t)", text[: 1 << 16]):
+        raise Unreadable("a table whose first row doesn't name its columns")

@@ -7,108 +7,71 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any, Self
 
-from raysum.errors import first_line
+from raysum.errors import Unreadable, first_line
 from raysum.readers import limits
-from raysum.readers.document import Unreadable
-from raysum.readers.files.foreign import not_a_paper
-from raysum.readers.files.streams import CHUNK, ITEM_BYTES, Meter, Read, Stream, counted
+from raysum.readers.files.streams import CHUNK, ITEM_BYTES, Meter, Stream
 
-Member = tuple[str, Read | Unreadable]
+Member = tuple[str, Stream | Unreadable]
 
 _LINK = "a link or special file, not a document"
-_LONGEST_HEADER = 1 << 20
-_EXTRA_HEADERS = (tarfile.GNUTYPE_LONGNAME, tarfile.GNUTYPE_LONGLINK, tarfile.XHDTYPE, tarfile.XGLTYPE, b"X")
-_OFFICE_MEMBERS = {"[Content_Types].xml", "mimetype"}
 _ENCRYPTED, _UTF8_NAME = 0x1, 0x800
-# zipfile unpacks all that it has read at once: LZMA is safe in small steps, and bzip2 in none.
+# zipfile unpacks at once all that it has read. With LZMA that is safe in small steps, and with bzip2 in none.
 _ZIP_STEPS = {zipfile.ZIP_STORED: CHUNK, zipfile.ZIP_DEFLATED: CHUNK, zipfile.ZIP_LZMA: 4096}
-
-
-def is_tar(head: bytes) -> bool:
-    return head[257:263] in (b"ustar\0", b"ustar ") or head == bytes(tarfile.BLOCKSIZE)
-
-
-def is_zip(head: bytes) -> bool:
-    return head.startswith((b"PK\x03\x04", b"PK\x05\x06"))
 
 
 class _StrictHeader(tarfile.TarInfo):
     """tarfile takes a damaged or missing header for the archive's end, which would lose the rest in silence."""
 
     @classmethod
-    def fromtarfile(cls, tarfile_: tarfile.TarFile) -> Self:
+    def fromtarfile(cls, archive: tarfile.TarFile) -> Self:
         try:
-            return super().fromtarfile(tarfile_)
+            return super().fromtarfile(archive)
         except (tarfile.HeaderError, ValueError, IndexError, RecursionError) as error:
             if str(error) == "end of file header":
                 raise
             raise tarfile.ReadError(str(error)) from None
 
-    def _proc_member(self, tarfile_: tarfile.TarFile) -> Self:
-        if self.size < 0 or (self.type in _EXTRA_HEADERS and self.size > _LONGEST_HEADER):
-            raise tarfile.ReadError("a header of impossible size")
-        return super()._proc_member(tarfile_)  # type: ignore[misc]
+
+def tar_members(stream: Any) -> Iterator[Member]:
+    archive: Any = tarfile.open(fileobj=stream, mode="r|", bufsize=CHUNK, tarinfo=_StrictHeader)  # noqa: SIM115
+    while member := archive.next():
+        archive.members.clear()  # Otherwise this list would grow with the archive.
+        if not member.isdir() and (member.islnk() or member.issym() or member.isdev()):
+            yield member.name, Unreadable(_LINK)
+        elif file := archive.extractfile(member):
+            # The holes of a sparse file come out as zeros that were never read.
+            contents = Stream(file.read1, stream.meter, stream.meter.spend if member.issparse() else int)
+            yield member.name, contents
+            # To skip what is left, tarfile would read on past the archive's end for as long as the header says.
+            while contents.read():
+                pass
+    # Only zeros may follow. Reading them also makes a compressed file test its checksum.
+    for _ in range(limits.MAX_DOCUMENT_BYTES // CHUNK):
+        if not (chunk := archive.fileobj.read(CHUNK)):
+            break
+        if chunk.strip(b"\0"):
+            raise Unreadable("data follows the end of the archive; if archives were joined, give them separately")
 
 
-class _Ending:
-    """To skip a member, tarfile goes on reading past the end for as long as the header says."""
-
-    def __init__(self, stream: Stream) -> None:
-        self._stream = stream
-        self._ends = 0
-
-    def read(self, size: int) -> bytes:
-        chunk = self._stream.read(size)
-        self._ends += not chunk
-        if self._ends > 100:
-            raise EOFError
-        return chunk
-
-
-def tar_members(stream: Stream) -> Iterator[Member]:
-    source: Any = _Ending(stream)
-    with tarfile.open(fileobj=source, mode="r|", bufsize=CHUNK, tarinfo=_StrictHeader) as archive:
-        while member := archive.next():
-            archive.members.clear()  # type: ignore[attr-defined]  # It would grow with the archive.
-            if member.isfile():
-                read = archive.extractfile(member).read1  # type: ignore[union-attr]
-                yield member.name, counted(read, stream.meter.spend) if member.issparse() else read
-            elif not member.isdir():
-                yield member.name, Unreadable(_LINK)
-        # Only zeros may follow; and a compressed file's checksum is tested only once it is read to its end.
-        rest: Any = archive.fileobj
-        for _ in range(limits.MAX_DOCUMENT_BYTES // CHUNK):
-            if not (chunk := rest.read(CHUNK)):
-                break
-            if chunk.strip(b"\0"):
-                raise Unreadable("data follows the end of the archive; if archives were joined, give them separately")
-
-
-def zip_members(file: Any, meter: Meter) -> Iterator[Member]:
+def open_zip(file: Any) -> zipfile.ZipFile:
     try:
-        archive = zipfile.ZipFile(file)
+        return zipfile.ZipFile(file)
     except (zipfile.BadZipFile, NotImplementedError, ValueError) as error:
         raise Unreadable(f"the zip archive is truncated or damaged ({first_line(error)})") from None
-    with archive:
-        if not _OFFICE_MEMBERS.isdisjoint(archive.namelist()):
-            raise not_a_paper("an Office document or e-book", "save it as PDF or text")
-        meter.expect(sum(member.file_size for member in archive.infolist()))
-        for member in archive.infolist():
-            meter.spend(ITEM_BYTES)
-            if not (name := _zip_name(member)).endswith("/"):
-                yield name, _zip_contents(archive, member, meter)
 
 
-def _zip_name(member: zipfile.ZipInfo) -> str:
-    name = member.filename.replace("\\", "/")
-    if not member.flag_bits & _UTF8_NAME:
-        # macOS and Linux write UTF-8 without saying so.
-        with suppress(UnicodeError):
-            return name.encode("cp437").decode()
-    return name
+def zip_members(archive: zipfile.ZipFile, meter: Meter) -> Iterator[Member]:
+    meter.expect(sum(member.file_size for member in archive.infolist()))
+    for member in archive.infolist():
+        meter.spend(ITEM_BYTES)
+        name = member.filename.replace("\\", "/")
+        with suppress(UnicodeError):  # macOS and Linux write names in UTF-8 without saying so.
+            name = name if member.flag_bits & _UTF8_NAME else name.encode("cp437").decode()
+        if not name.endswith("/"):
+            yield name, _zip_contents(archive, member, meter)
 
 
-def _zip_contents(archive: zipfile.ZipFile, member: zipfile.ZipInfo, meter: Meter) -> Read | Unreadable:
+def _zip_contents(archive: zipfile.ZipFile, member: zipfile.ZipInfo, meter: Meter) -> Stream | Unreadable:
     if stat.S_ISLNK(member.external_attr >> 16):
         return Unreadable(_LINK)
     if member.flag_bits & _ENCRYPTED:
@@ -119,4 +82,4 @@ def _zip_contents(archive: zipfile.ZipFile, member: zipfile.ZipInfo, meter: Mete
         contents: Any = archive.open(member)
     except (zipfile.BadZipFile, NotImplementedError, ValueError, OverflowError, OSError) as error:
         return Unreadable(f"the archive is damaged ({first_line(error)})")
-    return counted(lambda size: contents.read1(min(size, step)), meter.spend)
+    return Stream(lambda _: contents.read1(step), meter, meter.spend)

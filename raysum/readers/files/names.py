@@ -11,7 +11,6 @@ _SPLITS = {
 }
 _SYSTEM = frozenset({"__macosx", "thumbs.db", "desktop.ini", "$recycle.bin", "icon\r"})
 _SHARD = re.compile(r"-\d+-of-\d+(?:-\w+)?$")
-_COMPRESSED = re.compile(r"\.(?:gz|xz|bz2)$")
 
 
 def split_of(parts: Sequence[str]) -> str | None:
@@ -29,10 +28,10 @@ def is_litter(name: str) -> bool:
 
 def printable(name: str) -> str:
     """A name that can be written as UTF-8, even if its bytes on disk are in another encoding."""
-    # No copy where none is needed: a corpus of loose files has a name for each, all of them on the driver.
+    # The usual name isn't copied, because the driver holds one for each file of a corpus.
     return name if name.isascii() else os.fsencode(name).decode(errors="backslashreplace")
 
 
-def extension(name: str) -> str:
-    """In lower case, without that of a compression. It only ever settles what the content leaves open."""
-    return _COMPRESSED.sub("", name.lower()).rpartition(".")[2]
+def is_named_as_table(name: str) -> bool:
+    """A name only ever settles what the content leaves open."""
+    return bool(re.search(r"\.(?:csv|tsv|tab)(?:\.(?:gz|xz|bz2))?$", name.lower()))

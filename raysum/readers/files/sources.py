@@ -1,11 +1,11 @@
 """Finding the files behind the inputs: paths, folders, globs and storage URIs."""
 
+import glob
 import os
 import re
-import stat
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
-from fnmatch import fnmatchcase
 from pathlib import Path
 
 from pyarrow import ArrowException, fs
@@ -30,14 +30,6 @@ class Source:
 
 
 STDIN = Source(Location("-"), "stdin")
-
-
-@dataclass(frozen=True, slots=True)
-class _Entry:
-    location: Location
-    is_folder: bool = False
-    size: int = 0
-    modified: int = 0
 
 
 def find_sources(inputs: Sequence[str | os.PathLike[str]]) -> list[Source]:
@@ -78,89 +70,68 @@ def _sources(given: str) -> list[Source]:
         return [STDIN]
     base = Location.of(given)
     # A name such as "paper [1].xml" is a glob only if no such file exists.
-    if entry := _entry(base):
-        files = list(_files(entry))
-        if not files:
-            raise InputError(_shown(given), "the folder holds no files to read")
+    if _exists(base):
+        files, cause = _files(base), "the folder holds no files to read"
     elif _WILDCARD.search(given.partition("?")[0] if base.root else given):
-        pattern: list[str] = []
-        while (start := _entry(base)) is None and base != base.parent:
-            base, pattern = base.parent, [base.name, *pattern]
-        files = [file for match in _matches(start, pattern) for file in _files(match)] if start else []
-        if not files:
-            raise InputError(_shown(given), "no file matches this pattern")
+        pattern = base.path
+        while not _exists(base) and base != base.parent:
+            base = base.parent
+        files = [file for match in _matches(base, pattern[len(base.path) :].lstrip("/")) for file in _files(match)]
+        cause = "no file matches this pattern"
     else:
-        raise InputError(_shown(given), "no such file or folder")
-
+        files, cause = [], "no such file or folder"
+    if not files:
+        raise InputError(_shown(given), cause)
     named = len(base.parent.path.rstrip("/"))
     return [
-        Source(f.location, printable(str(f.location)), split_of(f.location.path[named:].split("/")), f.size, f.modified)
-        for f in sorted(set(files), key=lambda file: file.location)
+        Source(file, printable(str(file)), split_of(file.path[named:].split("/")), size, modified)
+        for file, size, modified in sorted(set(files))
     ]
 
 
-def _entry(location: Location) -> _Entry | None:
+def _exists(location: Location) -> bool:
+    # pyarrow takes only names that are valid UTF-8.
+    return Path(location.path).exists() if location.is_local else location.exists()
+
+
+def _matches(folder: Location, pattern: str) -> list[Location]:
+    if folder.is_local:
+        found = glob.glob(pattern, root_dir=folder.path, recursive=True)  # noqa: PTH207 (Path.glob follows no links)
+        found = [path.rstrip("/") for path in found if not _leads_back(Path(folder.path, path))]
+    else:
+        from fsspec.implementations.arrow import ArrowFSWrapper
+
+        filesystem, root = folder.resolve()
+        found = [path.removeprefix(root).strip("/") for path in ArrowFSWrapper(filesystem).glob(f"{root}/{pattern}")]
+    return [folder / path for path in found if not any(map(is_litter, {*path.split("/")} - {*pattern.split("/")}))]
+
+
+def _leads_back(path: Path) -> bool:
+    """Whether the path passes through a link to one of its own parents."""
+    return any(
+        step.is_symlink() and step.is_dir() and any(map(step.samefile, step.parents)) for step in (path, *path.parents)
+    )
+
+
+def _files(location: Location) -> list[tuple[Location, int, int]]:
+    """This file, or every file below this folder, with its size and its time of change."""
     if not location.is_local:
-        info = location.info()
-        return None if info.type == fs.FileType.NotFound else _remote_entry(location, info)
-    try:
-        status = Path(location.path).stat()
-    except (FileNotFoundError, NotADirectoryError):
-        return None
-    return _Entry(location, stat.S_ISDIR(status.st_mode), status.st_size, status.st_mtime_ns)
+        filesystem, root = location.resolve()
+        found = filesystem.get_file_info(fs.FileSelector(root, recursive=True) if location.is_folder() else [root])
+        below = {info.path.removeprefix(root): info for info in found if info.is_file}
+        kept = (path for path in below if not any(map(is_litter, path.split("/"))))
+        return [(Location(location.path + p, location.root), below[p].size, below[p].mtime_ns or 0) for p in kept]
+    # A locked folder or a broken link stays in the list, so that reading it reports the cause.
+    paths = [] if Path(location.path).is_dir() else [location.path]
+    walk = os.walk(location.path, followlinks=True, onerror=lambda error: paths.append(error.filename))
+    for folder, folders, names in () if paths else walk:
+        folders[:] = [name for name in folders if not (is_litter(name) or _leads_back(Path(folder, name)))]
+        paths += (f"{folder.rstrip('/')}/{name}" for name in names if not is_litter(name))
+    return [(Location(path), *_size_and_time(path)) for path in paths]
 
 
-def _remote_entry(location: Location, info: fs.FileInfo) -> _Entry:
-    return _Entry(location, info.type == fs.FileType.Directory, info.size or 0, info.mtime_ns or 0)
-
-
-def _children(folder: Location) -> list[_Entry]:
-    if not folder.is_local:
-        filesystem, path = folder.resolve()
-        found = filesystem.get_file_info(fs.FileSelector(path))
-        return [_remote_entry(folder / info.base_name, info) for info in found]
-    children = []
-    for child in Path(folder.path).iterdir():
-        location = folder / child.name
-        # A broken link stays in the list, so that reading it reports the cause.
-        try:
-            entry = _entry(location) or _Entry(location)
-        except OSError:
-            entry = _Entry(location)
-        if not (entry.is_folder and _leads_back(child)):
-            children.append(entry)
-    return children
-
-
-def _leads_back(folder: Path) -> bool:
-    return folder.is_symlink() and any(folder.samefile(parent) for parent in folder.parents)
-
-
-def _files(entry: _Entry, named: bool = True) -> Iterator[_Entry]:
-    if not entry.is_folder:
-        yield entry
-        return
-    try:
-        children = _children(entry.location)
-    except PermissionError:
-        if named:
-            raise
-        # One locked folder is one error, which reading it reports, and doesn't hide the rest.
-        yield _Entry(entry.location)
-        return
-    for child in children:
-        if not is_litter(child.location.name):
-            yield from _files(child, named=False)
-
-
-def _matches(entry: _Entry, pattern: Sequence[str]) -> Iterator[_Entry]:
-    if not pattern:
-        yield entry
-    elif entry.is_folder:
-        head, rest = pattern[0], pattern[1:]
-        if head == "**":
-            yield from _matches(entry, rest)
-        for child in _children(entry.location):
-            name = child.location.name
-            if name == head or (fnmatchcase(name, head) and not is_litter(name)):
-                yield from _matches(child, pattern if head == "**" else rest)
+def _size_and_time(path: str) -> tuple[int, int]:
+    with suppress(OSError):
+        status = Path(path).stat()
+        return status.st_size, status.st_mtime_ns
+    return 0, 0

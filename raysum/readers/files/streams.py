@@ -3,15 +3,16 @@
 import codecs
 import io
 from collections.abc import Callable, Iterator
+from typing import Any
 
 from raysum.readers import limits
-from raysum.readers.files.decoding import wide_encoding
+from raysum.storage.decoding import charset
 
 CHUNK = 1 << 16
-# What a line, record or member counts for beside its bytes, so that millions of empty ones are refused quickly too.
+# Each line, record or member counts as this many extra bytes, so that millions of empty ones are refused quickly too.
 ITEM_BYTES = 256
-
-Read = Callable[[int], bytes]
+# Records are cut apart before they are decoded. In this encoding each byte is one character, so nothing is changed.
+RAW = "latin-1"
 
 
 class UnpacksHugely(Exception):
@@ -39,78 +40,62 @@ class Meter:
         self._left -= size
 
 
-def counted(read: Read, count: Callable[[int], None]) -> Read:
-    def counting(size: int) -> bytes:
-        chunk = read(size)
-        count(len(chunk))
-        return chunk
+class Stream(io.RawIOBase):
+    """A stream that can be looked into. A fault waits until reading reaches it, so no earlier record is lost."""
 
-    return counting
-
-
-class Stream:
-    """A stream that can be looked into before it is read."""
-
-    def __init__(self, read: Read, meter: Meter) -> None:
-        self.meter = meter
-        self._read = read
+    def __init__(self, read: Callable[[int], bytes], meter: Meter, count: Callable[[int], object] = int) -> None:
+        """`count` is told the size of each chunk that `read` gives."""
+        self._read, self.meter, self._count = read, meter, count
         self._ahead = bytearray()
-        self._fault: Exception | None = None
         self._ended = False
+        self.fault: Exception | None = None
 
     def peek(self, size: int) -> bytes:
-        """A fault waits until reading reaches it, so that the records before it aren't lost."""
         try:
             while len(self._ahead) < size and not self._ended:
                 chunk = self._read(CHUNK)
+                self._count(len(chunk))
                 self._ahead += chunk
                 self._ended = not chunk
         except Exception as fault:
-            self._fault, self._ended = fault, True
+            self.fault, self._ended = fault, True
         return bytes(self._ahead[:size])
 
-    def read(self, size: int) -> bytes:
-        if self._ahead:
-            chunk = bytes(self._ahead[:size])
-            del self._ahead[:size]
-            return chunk
-        if self._fault:
-            raise self._fault
-        return b"" if self._ended else self._read(size)
+    def read(self, size: int = CHUNK) -> bytes:
+        chunk = self.peek(size)
+        del self._ahead[:size]
+        if size and not chunk and self.fault:
+            raise self.fault
+        return chunk
+
+    def readable(self) -> bool:
+        return True
 
     def whole(self, what: str = "one document") -> bytes:
-        buffer = io.BytesIO()
-        while chunk := self.read(CHUNK):
-            buffer.write(chunk)
-            if buffer.tell() > limits.MAX_DOCUMENT_BYTES:
+        data: Any = io.BytesIO()
+        while data.write(self.read()):
+            if data.tell() > limits.MAX_DOCUMENT_BYTES:
                 raise limits.too_large(limits.MAX_DOCUMENT_BYTES, what)
-        return buffer.getvalue()
+        return data.getvalue()
 
-    def narrow_chunks(self) -> Iterator[bytes]:
+    def wide_encoding(self) -> str | None:
+        match = charset(self.peek(512))
+        return match.encoding if match and match.encoding.startswith(("utf_16", "utf_32")) else None
+
+    def narrowed(self) -> "Stream":
         """The rest, with UTF-16 and UTF-32 turned into UTF-8, so that line breaks and quotes are single bytes."""
-        head = self.peek(8)
-        if head.startswith(codecs.BOM_UTF8):
-            self.read(len(codecs.BOM_UTF8))
-        chunks = iter(lambda: self.read(CHUNK), b"")
-        if wide := wide_encoding(head):
-            return (text.encode() for text in codecs.iterdecode(chunks, wide, "replace"))
-        return chunks
+        if not (encoding := self.wide_encoding()):
+            self.read(len(codecs.BOM_UTF8) * self.peek(3).startswith(codecs.BOM_UTF8))
+            return self
+        texts = codecs.iterdecode(iter(self.read, b""), encoding, "replace")
+        return Stream(lambda _: next(texts, "").encode(), self.meter)
 
-    def lines(self) -> Iterator[bytes | None]:
-        """Each with its line break, and None in place of one that is too long for a record."""
-        pending = bytearray()
-        overlong = after_return = False
-        for chunk in self.narrow_chunks():
-            parts = chunk[after_return and chunk.startswith(b"\n") :].splitlines(keepends=True)
-            after_return = chunk.endswith(b"\r")
-            self.meter.spend(ITEM_BYTES * len(parts))
-            for part in parts:
-                overlong = overlong or len(pending) + len(part) > limits.MAX_RECORD_BYTES
-                if not overlong:
-                    pending += part
-                if part.endswith((b"\n", b"\r")):
-                    yield None if overlong else bytes(pending)
-                    pending.clear()
-                    overlong = False
-        if pending or overlong:
-            yield None if overlong else bytes(pending)
+    def lines(self) -> Iterator[tuple[int, str | None]]:
+        """Each in `RAW` after its number, and None in place of one that is too long for a record."""
+        text = io.TextIOWrapper(self.narrowed(), RAW)  # type: ignore[type-var]
+        for number, line in enumerate(iter(lambda: text.readline(limits.MAX_RECORD_BYTES + 1), ""), 1):
+            self.meter.spend(ITEM_BYTES)
+            fits = len(line) <= limits.MAX_RECORD_BYTES
+            yield number, line if fits else None
+            while line and not fits and not line.endswith("\n"):
+                line = text.readline(CHUNK)

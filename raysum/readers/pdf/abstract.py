@@ -1,34 +1,41 @@
-"""Finding the abstract, with or without a heading, and the place where the body starts."""
+"""Which blocks the page's layout sets apart as the abstract, with or without a heading."""
 
 import re
+from collections.abc import Iterator
 
 from raysum.readers.pdf.blocks import Block, same_size
-from raysum.readers.pdf.labels import ABSTRACT, KEYWORDS, NUMBERED, closed_up, ends_sentence, is_abstract
+from raysum.readers.pdf.labels import KEYWORDS, NUMBERED, closed_up, ends_sentence
 from raysum.readers.pdf.layout import Layout
 from raysum.readers.pdf.lines import plain_text
-from raysum.readers.pdf.purposes import Role, is_main_heading
+from raysum.readers.pdf.purposes import Role
 from raysum.readers.pdf.wording import Wording
-from raysum.readers.structure.sections import Paragraph, Place
+from raysum.readers.structure.headings import Heading
 from raysum.text.kinds import is_abstract_label, section_kind
 
-_RUN_IN = re.compile(rf"(?i:{ABSTRACT.pattern})(?: ?[.:—–|-]+ ?| (?=[A-Z\d]))")
+_RUN_IN = re.compile(r"((?i:structured )?[^\W\d_]+)(?: ?[.:—–|-]+ ?| (?=[A-Z\d]))")
 _TRAILER = re.compile(r" (?:©|\(c\) \d{4}|Copyright (?:©|\d{4})|(?i:key ?words) ?:).*")
 _FRONT_PAGES = 4
 _FEWEST_WORDS = 20
+
+
+def _run_in(text: str) -> re.Match[str] | None:
+    """The word "Abstract", or another for it, where it opens the text."""
+    label = _RUN_IN.match(text)
+    return label if label and (Heading(label[1]).is_abstract or label[1].lower() == "summary") else None
 
 
 def opens_abstract(block: Block) -> bool:
     text = closed_up(block.text[:60])
     if not text[0].isupper() and text == block.text[:60]:
         return False
-    label = _RUN_IN.match(text)
-    return is_abstract(text) or bool(label and (label[0].strip()[-1] in ".:—–|" or block.lead or label[0].isupper()))
+    label = _run_in(text)
+    return block.names_abstract or bool(label and (label[0].strip()[-1] in ".:—–|" or block.lead or label[0].isupper()))
 
 
 def find_abstract(blocks: list[Block], roles: dict[Block, Role], layout: Layout) -> list[Block]:
     """The abstract's blocks, its heading included, among those that follow the title."""
     front = [block for block in blocks if block.page < blocks[0].page + _FRONT_PAGES]
-    opening = next((i for i, b in enumerate(front) if roles[b] is Role.HEADING and is_main_heading(b.text)), None)
+    opening = next((i for i, b in enumerate(front) if roles[b] is Role.HEADING and b.heading.is_main), None)
     for index, block in enumerate(front):
         # Past the first heading, "Summary" is a section, but an abstract may stand in the second column.
         early = opening is None or index < opening
@@ -52,33 +59,28 @@ def find_abstract(blocks: list[Block], roles: dict[Block, Role], layout: Layout)
     return []
 
 
-def abstract_paragraphs(blocks: list[Block], roles: dict[Block, Role], wording: Wording) -> list[Paragraph]:
-    runs: list[tuple[Place, list[Block]]] = []
-    place = Place()
-    for block in blocks:
-        if is_abstract(block.text):
-            continue
-        if roles[block] is Role.HEADING and is_abstract_label(block.text):
-            place = Place().under(block.text.rstrip(".:"))
-        elif runs and runs[-1][0] == place and not ends_sentence(runs[-1][1][-1].text) and not _label(block):
-            runs[-1][1].append(block)
-        else:
-            runs.append((place, [block]))
-    paragraphs = []
-    for place, run in runs:
-        text = closed_up(wording.paragraph([line for block in run for line in block.lines]))
+def abstract_blocks(blocks: list[Block], roles: dict[Block, Role], wording: Wording) -> Iterator[Heading | str]:
+    runs: list[list[Block]] = []
+    for block in (block for block in blocks if not block.names_abstract):
+        whole = not runs or ends_sentence(runs[-1][-1].text) or Role.HEADING in (roles[block], roles[runs[-1][0]])
+        if whole or _label(block):
+            runs.append([])
+        runs[-1].append(block)
+    for run in runs:
+        text = closed_up(wording.paragraph(run))
         if run[0] is blocks[0] and opens_abstract(run[0]):
             text = _RUN_IN.sub("", text, count=1)
         # A label that only its type sets apart gets the colon by which it is known.
         if (label := _label(run[0])) and text.startswith(label):
             text = f"{label}: {text[len(label) :].lstrip(' .:—–')}"
-        paragraphs.append((place, _TRAILER.sub("", text)))
-    return paragraphs
+        is_heading = roles[run[0]] is Role.HEADING and is_abstract_label(run[0].text)
+        yield run[0].heading if is_heading else _TRAILER.sub("", text)
 
 
 def _label(block: Block) -> str:
     """The run-in label that opens a part of a structured abstract, if one does."""
-    lead = _RUN_IN.sub("", plain_text(block.lead) + " X", count=1)[:-2]
+    lead = plain_text(block.lead)
+    lead = lead[word.end() :] if (word := _run_in(f"{lead} X")) else lead
     for text in (lead.strip(" .:—–"), block.text[:60].partition(":")[0]):
         if text and text[0].isupper() and is_abstract_label(text):
             return text
@@ -102,7 +104,7 @@ def _extent(blocks: list[Block], roles: dict[Block, Role], layout: Layout) -> li
     text: list[Block] = []
     kinds: list[str] = []
     for block in blocks:
-        if not found and is_abstract(block.text):
+        if not found and block.names_abstract:
             found.append(block)
             continue
         if KEYWORDS.match(block.text) or (found and opens_abstract(block)):
@@ -113,7 +115,7 @@ def _extent(blocks: list[Block], roles: dict[Block, Role], layout: Layout) -> li
             if not _is_part(block, kinds, text, found):
                 if text:
                     break
-                if is_main_heading(block.text):
+                if block.heading.is_main:
                     return []
                 continue
             kinds.append(section_kind(block.text))
@@ -144,7 +146,7 @@ def _is_part(heading: Block, kinds: list[str], text: list[Block], found: list[Bl
     """Whether a heading labels a part of the abstract, and doesn't start the body."""
     if NUMBERED.match(heading.text) or not is_abstract_label(heading.text) or (text and not kinds):
         return False
-    earlier = [block for block in found if block not in text and not is_abstract(block.text)]
+    earlier = [block for block in found if block not in text and not block.names_abstract]
     if earlier and not heading.is_like(earlier[0]):
         return False
     return section_kind(heading.text) != "introduction" or set(kinds) <= {"introduction"}

@@ -8,9 +8,10 @@ from itertools import pairwise
 from statistics import median_high
 
 from raysum.readers.pdf.fonts import Font
-from raysum.readers.pdf.labels import BULLET, NUMBERED, ends_sentence
+from raysum.readers.pdf.labels import BULLET, NUMBERED, closed_up, ends_sentence
 from raysum.readers.pdf.lines import Line
 from raysum.readers.pdf.pages import Word
+from raysum.readers.structure.headings import Heading
 from raysum.text.kinds import is_abstract_label
 
 _WORD = re.compile(r"[^\W\d_]{3,}")
@@ -79,6 +80,20 @@ class Block:
             if word.font != first.font and not (word.font.bold and first.font.bold) and _is_lettered(word):
                 return self.words[:index]
         return []
+
+    @cached_property
+    def heading(self) -> Heading:
+        """Its text, read as a heading."""
+        return Heading(closed_up(self.text[:200]).rstrip(".:"))
+
+    @cached_property
+    def is_named(self) -> bool:
+        """Whether these are the very words of a usual heading."""
+        return self.heading.unnumbered[:1].isupper() and self.heading.is_familiar and not self.heading.is_appendix
+
+    @property
+    def names_abstract(self) -> bool:
+        return self.heading.is_abstract or self.heading.text.lower() == "summary"
 
     def is_like(self, other: "Block") -> bool:
         return same_size(self.size, other.size) and self.font == other.font

@@ -1,129 +1,69 @@
-"""The body's paragraphs, each under its headings, from blocks that columns, pages and figures have cut apart."""
+"""The body's headings and paragraphs, from blocks that columns, pages and figures have cut apart."""
 
-import re
-from dataclasses import dataclass, field
+from typing import NamedTuple
 
-from raysum.readers.pdf import labels
-from raysum.readers.pdf.abstract import opens_abstract
 from raysum.readers.pdf.blocks import Block
-from raysum.readers.pdf.headings import TOP, Level, Levels, run_in_heading
-from raysum.readers.pdf.labels import BULLET, KEYWORDS, NUMBERED, ends_sentence
+from raysum.readers.pdf.headings import RUN_IN, levels, run_in_heading
+from raysum.readers.pdf.labels import BULLET, KEYWORDS, NUMBERED, closed_up, ends_sentence
 from raysum.readers.pdf.layout import Layout
-from raysum.readers.pdf.purposes import Role, is_main_heading
-from raysum.readers.pdf.wording import Wording
-from raysum.readers.structure.sections import Paragraph, Place
-from raysum.readers.xml.jats_text import FORMULA
-from raysum.text.kinds import is_back_matter, section_kind
-
-_YEAR = re.compile(r"\b(?:19|20)\d\d")
-# Less prose than this before the introduction's heading is front matter.
-_FRONT_WORDS = 250
+from raysum.readers.pdf.purposes import Role
+from raysum.readers.pdf.wording import Wording, tidy
+from raysum.readers.structure.blocks import FORMULA
+from raysum.readers.structure.headings import Heading
 
 
-@dataclass(slots=True)
-class _Paragraph:
-    place: Place
+class _Paragraph(NamedTuple):
     runs: list[list[Block]]
     """A formula stands between one run of blocks and the next."""
+    heading: str = ""
+    """Its run-in heading, which is its first `skip` words."""
     skip: int = 0
-    """The words of its run-in heading."""
 
 
-@dataclass(slots=True)
-class _Open:
-    """A heading whose section hasn't ended."""
-
-    level: Level
-    place: Place
-    skipped: bool
-
-
-@dataclass
 class Body:
-    layout: Layout
-    roles: dict[Block, Role]
-    wording: Wording
-    kept: set[Block] = field(default_factory=set)
-    last_page: int = 0
-    """Where the references start, if they have a heading."""
-
-    def read(self, blocks: list[Block]) -> list[Paragraph]:
+    def __init__(self, blocks: list[Block], layout: Layout, roles: dict[Block, Role]) -> None:
         """`blocks` are those after the title, without the abstract."""
-        blocks = self._without_front_matter(blocks)
-        self._levels = Levels([block for block in blocks if self.roles[block] is Role.HEADING], self.layout)
-        self._open: list[_Open] = []
-        self._paragraphs: list[_Paragraph] = []
+        self.layout, self.roles = layout, roles
+        self.kept: set[Block] = set()
+        blocks = blocks[self._start(blocks) :]
+        self._levels = levels([block for block in blocks if roles[block] is Role.HEADING], layout)
+        self._items: list[Block | _Paragraph] = []
         self._small_print: Block | None = None
-        self._ended = False
-        self._number = 0
-        before: Block | None = None
-        for index, block in enumerate(blocks):
-            role = self.roles[block]
-            if role is Role.HEADING:
-                text = labels.closed_up(self.wording.paragraph(block.lines)).rstrip(".:")
-                listed = any(_YEAR.search(following.text) for following in blocks[index + 1 : index + 3])
-                self._heading(text, self._levels.of(block), block.page, listed or labels.is_appendix(text))
-            elif role is Role.FORMULA:
+        self._in_methods = False
+        for before, block in zip([None, *blocks], blocks, strict=False):
+            if before and before in self._levels and before.heading.is_main and block.heading.is_abstract:
+                continue  # The label belongs to the next column, and the text below it to the heading above.
+            if roles[block] is Role.HEADING:
+                self._items.append(block)
+                self._small_print = None
+                self._in_methods = block.heading.kind == "methods" if self._levels[block] == 1 else self._in_methods
+            elif roles[block] is Role.FORMULA:
                 if (last := self._last()) and last.runs[-1] and not last.runs[-1][-1].text.endswith("."):
                     last.runs.append([])
-            elif role is not Role.ASIDE and self._is_text(block, before):
+            elif roles[block] is not Role.ASIDE and self._is_text(block, before):
                 self._text(block)
-            before = block
-        return [(paragraph.place, text) for paragraph in self._paragraphs if (text := self._words(paragraph))]
 
-    def _without_front_matter(self, blocks: list[Block]) -> list[Block]:
-        start, words, beside = None, 0, False
+    def blocks(self, wording: Wording) -> list[Heading | str]:
+        found: list[Heading | str] = []
+        for item in self._items:
+            if isinstance(item, Block):
+                found.append(Heading(closed_up(wording.paragraph([item])), self._levels[item]))
+                continue
+            texts = (wording.paragraph(run, 0 if index else item.skip) for index, run in enumerate(item.runs))
+            found += [Heading(tidy(item.heading), RUN_IN)] if item.heading else []
+            text = f" {FORMULA} ".join(texts).strip().lstrip(".:— " if item.skip else "")
+            found.append(f"• {text}" if NUMBERED.match(text) else text)
+        return found
+
+    def _start(self, blocks: list[Block]) -> int:
+        """Authors and addresses come first, and aren't set in the body's type."""
         for index, block in enumerate(blocks):
-            if self.roles[block] is Role.HEADING:
-                first = NUMBERED.match(block.text) and block.text.startswith(("1 ", "1. ", "I. ")) and not start
-                if beside and _is_listed(block, blocks[index + 1 :]):
-                    continue
-                if first or (is_main_heading(block.text) and section_kind(block.text) == "introduction"):
-                    return blocks[index if start is None or words < _FRONT_WORDS else start :]
-                if is_main_heading(block.text):
-                    return blocks[index if start is None else start :]
-                beside = labels.is_abstract(block.text) or labels.is_side_abstract(block.text)
-            elif opens_abstract(block) or KEYWORDS.match(block.text):
-                beside = False
-            elif self.roles[block] is Role.PROSE and self.layout.has_body_type(block) and not beside:
-                if start is None and sum(word[0].isupper() for word in block.text.split()) < 0.5 * block.length:
-                    start = index - (index > 0 and self.roles[blocks[index - 1]] is Role.HEADING)
-                words += block.length
-        return blocks[start:]
-
-    def _heading(self, text: str, level: Level, page: int, listed: bool = True) -> None:
-        """`listed` says that what follows looks like a list of references."""
-        number = NUMBERED.match(text)
-        count = int(number["arabic"]) if number and (number["arabic"] or "").isdigit() else 0
-        if labels.is_references(text) or labels.is_appendix(text):
-            # Among subsections, these words may be a topic's.
-            is_topic = number or (self._open and self._open[0].level == TOP and not listed)
-            if level == TOP or not is_topic:
-                self._ended, self.last_page = True, page
-        elif self._ended and level == TOP and self._resumes(text, count):
-            self._ended, self.last_page = False, 0
-        if self._ended:
-            return
-        self._number = count or self._number
-        while self._open and (self._open[-1].level >= level or self._ends_skipping(text)):
-            self._open.pop()
-        outer = self._open[-1] if self._open else _Open(TOP, Place(), False)
-        beside = not self._paragraphs and (labels.is_abstract(text) or labels.is_side_abstract(text))
-        back = is_back_matter(text, nested=outer.place.kind not in (None, "discussion", "conclusion"))
-        skipped = outer.skipped or beside or back or labels.is_closing(text)
-        self._open.append(_Open(level, outer.place.under(text), skipped))
-        self._small_print = None
-
-    def _ends_skipping(self, heading: str) -> bool:
-        return self._open[-1].skipped and (is_main_heading(heading) or bool(NUMBERED.match(heading)))
-
-    def _resumes(self, heading: str, number: int) -> bool:
-        """Whether the body goes on after the references, as methods do in some journals and chapters do in a thesis."""
-        if number:
-            return number == self._number + 1
-        seen = {paragraph.place.kind for paragraph in self._paragraphs}
-        named = is_main_heading(heading.lower().removeprefix("online "))
-        return named and section_kind(heading) not in seen
+            if self.roles[block] is Role.HEADING and (block.heading.is_main or block.heading.number == (1,)):
+                return index
+            is_prose = self.roles[block] is Role.PROSE and self.layout.has_body_type(block)
+            if is_prose and sum(word[0].isupper() for word in block.text.split()) < 0.5 * block.length:
+                return index - (index > 0 and self.roles[blocks[index - 1]] is Role.HEADING)
+        return 0
 
     def _is_text(self, block: Block, before: Block | None) -> bool:
         layout, last = self.layout, self._last()
@@ -149,11 +89,7 @@ class Body:
         if fills and block.size > 0.905 * layout.size and block.page > 1 and self.roles[before] is not Role.ASIDE:
             return True
         # A whole section may be in other type, as methods often are.
-        if (
-            self.roles[before] is Role.HEADING
-            and self._open
-            and (self._open[0].place.kind == "methods" or self._is_own(before))
-        ):
+        if before in self._levels and (self._in_methods or self._levels[before] == 1 or before.heading.number):
             self._small_print = block
             return True
         if before not in self.kept:
@@ -163,27 +99,18 @@ class Body:
         led_into = before.text.endswith(":") or block.is_like(before) or BULLET.match(block.text)
         return below and (layout.has_body_size(block) or bool(led_into))
 
-    def _is_own(self, heading: Block) -> bool:
-        """Whether a heading is one of the paper's, and not that of a box."""
-        return self._levels.of(heading)[0] < 8
-
     def _text(self, block: Block) -> None:
+        self.kept.add(block)
         last = self._last()
         heading, skip = run_in_heading(block, self.layout)
-        unfinished = last is not None and (not last.runs[-1] or not ends_sentence(last.runs[-1][-1].text))
-        if heading and not (unfinished and last and last.runs[-1] and self._is_full(last.runs[-1][-1])):
-            level = self._levels.of_run_in(heading)
-            self._heading(self.wording.join([heading]), level, block.page)
-            last = None
-        else:
-            skip = 0
-        if self._ended or (self._open and self._open[-1].skipped):
-            return
-        self.kept.add(block)
-        if last and self._continues(block, last.runs[-1]):
+        before = last.runs[-1][-1] if last and last.runs[-1] else None
+        if heading and not (before and not ends_sentence(before.text) and self._is_full(before)):
+            self._items.append(_Paragraph([[block]], heading, skip))
+            self._small_print = None
+        elif last and self._continues(block, last.runs[-1]):
             last.runs[-1].append(block)
         else:
-            self._paragraphs.append(_Paragraph(self._place(), [[block]], skip))
+            self._items.append(_Paragraph([[block]]))
 
     def _continues(self, block: Block, run: list[Block]) -> bool:
         if BULLET.match(block.text):
@@ -204,22 +131,6 @@ class Body:
         width = max(block.margins[1] - block.margins[0], 0.9 * self.layout.width)
         return block.lines[-1].right - block.margins[0] > min(0.8 * width, width - 4 * block.size)
 
-    def _place(self) -> Place:
-        return self._open[-1].place if self._open else Place()
-
     def _last(self) -> _Paragraph | None:
         """The latest paragraph, unless a heading has come since."""
-        last = self._paragraphs[-1] if self._paragraphs else None
-        return last if last and not self._ended and last.place == self._place() else None
-
-    def _words(self, paragraph: _Paragraph) -> str:
-        texts = [
-            self.wording.paragraph([line for block in run for line in block.lines], 0 if index else paragraph.skip)
-            for index, run in enumerate(paragraph.runs)
-        ]
-        return f" {FORMULA} ".join(texts).strip().lstrip(".:— " if paragraph.skip else "")
-
-
-def _is_listed(heading: Block, later: list[Block]) -> bool:
-    """Whether a heading is only a line in the table of contents."""
-    return any(block.text.lower() == heading.text.lower() for block in later)
+        return last if self._items and isinstance(last := self._items[-1], _Paragraph) else None

@@ -4,7 +4,7 @@ import re
 from collections import Counter
 
 from raysum.readers.pdf.blocks import Block, same_size
-from raysum.readers.pdf.labels import IMPRINT, NUMBERED, is_abstract
+from raysum.readers.pdf.labels import IMPRINT, NUMBERED
 from raysum.readers.pdf.layout import Layout
 from raysum.readers.pdf.wording import tidy
 from raysum.text.kinds import heading_words, section_kind
@@ -45,6 +45,12 @@ def find_title(layout: Layout, stated: str) -> list[Block]:
     return title
 
 
+def after_title(layout: Layout, title: list[Block]) -> list[Block]:
+    """The blocks that don't stand above the title. Manuscripts repeat the title above the body, so copies go too."""
+    start, text = (title[0].page, title[0].top) if title else (0, 0), " ".join(block.text for block in title).lower()
+    return [b for b in layout.blocks if b not in title and (b.page, b.bottom) >= start and b.text.lower() != text]
+
+
 def _is_set_like(block: Block, title: Block, layout: Layout) -> bool:
     shares_font = any(font in title.fonts for font in block.fonts)
     return same_size(block.size, title.size) and shares_font and not layout.has_body_type(block)
@@ -63,7 +69,7 @@ def _prominence(block: Block) -> float:
 
 
 def _could_be_title(block: Block, others: list[Block]) -> bool:
-    if _MASTHEAD.search(block.text) or IMPRINT.match(block.text) or is_abstract(block.text):
+    if _MASTHEAD.search(block.text) or IMPRINT.match(block.text) or block.names_abstract:
         return False
     if (NUMBERED.match(block.text) or block.length < 4) and section_kind(block.text) != "other":
         return False

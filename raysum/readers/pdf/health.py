@@ -4,7 +4,7 @@ import re
 import unicodedata
 from itertools import groupby
 
-from raysum.readers.document import Unreadable
+from raysum.errors import Unreadable
 from raysum.readers.pdf.pages import Page
 
 SCANNED = "scanned or all picture, with no text"

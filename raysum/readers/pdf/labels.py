@@ -2,8 +2,6 @@
 
 import re
 
-from raysum.text.kinds import heading_words
-
 BULLET = re.compile("[•●○◦▪■□‣➢►\uf0a7\uf0b7] ?")
 NUMBERED = re.compile(
     r"(?:(?P<arabic>(?:[1-9]\d?|[A-H](?=\.\d))(?:\.\d\d?)*)\.?|(?P<roman>[IVX]{1,5})\.|(?P<letter>[A-Z])\."
@@ -31,22 +29,6 @@ IMPRINT = re.compile(
     r"|(?:doi:? ?|https?://(?:dx\.)?doi\.org/)10\.\S+$|running (?:title|head):|word count:|preprint submitted",
     re.IGNORECASE,
 )
-ABSTRACT = re.compile(
-    r"(?:structured )?abstract|summary|resumen|resumo|r[eé]sum[eé]|zusammenfassung|riassunto", re.IGNORECASE
-)
-_SIDE_ABSTRACT = re.compile(
-    r"(?:author|authors|author s|lay|plain language|editor s|editors) summary|(?:graphical|visual) abstract|highlights"
-    r"|significance(?: statement)?|key (?:points|messages)|(?:table of )?contents|article info(?:rmation)?"
-)
-_REFERENCES = re.compile(
-    r"(?:\d+ |[ivx]+ )?(?:references?(?: and notes| cited| list)?|bibliography|(?:literature|works) cited"
-    r"|notes and references|referencias(?: bibliograficas)?|bibliografia|bibliographie|literatur(?:verzeichnis)?)"
-)
-_APPENDIX = re.compile(r"(?:\w{1,2} )?(?:appendix|appendices|annex|anexos?|apendices?)\b.*")
-_CLOSING = re.compile(
-    r"agradecimi?entos|remerciements|danksagung|colaboradores|colaboracion|contribuci\w+ de .*autor\w*"
-    r"|grant information|open peer review|author affiliations|about the authors?|orcid(?: i ?ds?)?"
-)
 _SPACED_OUT = re.compile(r"(?<!\S)(?:[^\W\d] ){4,}[^\W\d](?!\w)")
 _FINAL = re.compile(r"[.?!:。][\"'’”)\]]*(?:(?<=\D.)[\d,–-]+| ?\[[\d, –-]+\])?$")
 
@@ -59,25 +41,3 @@ def ends_sentence(text: str) -> bool:
 def closed_up(text: str) -> str:
     """ "A B S T R A C T" as one word."""
     return _SPACED_OUT.sub(lambda letters: letters[0].replace(" ", ""), text)
-
-
-def is_abstract(heading: str) -> bool:
-    return bool(ABSTRACT.fullmatch(heading_words(closed_up(heading))))
-
-
-def is_side_abstract(heading: str) -> bool:
-    """Whether a section is one of those that stand beside the abstract, and are neither it nor the body."""
-    return bool(_SIDE_ABSTRACT.fullmatch(heading_words(heading)))
-
-
-def is_references(heading: str) -> bool:
-    return len(heading) < 60 and bool(_REFERENCES.fullmatch(heading_words(closed_up(heading))))
-
-
-def is_appendix(heading: str) -> bool:
-    return bool(_APPENDIX.fullmatch(heading_words(heading)))
-
-
-def is_closing(heading: str) -> bool:
-    """Back matter that XML marks up as such, and that in print has only its heading to go by."""
-    return bool(_CLOSING.fullmatch(heading_words(heading)))

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from raysum.readers.pdf.blocks import Block, page_blocks, same_size, usual_pitches
 from raysum.readers.pdf.fonts import Font
 from raysum.readers.pdf.furniture import furniture
-from raysum.readers.pdf.labels import CAPTION, is_references
+from raysum.readers.pdf.labels import CAPTION
 from raysum.readers.pdf.lines import Line, page_lines
 from raysum.readers.pdf.order import reading_order
 from raysum.readers.pdf.pages import Page
@@ -73,7 +73,7 @@ def _main_prose(blocks: list[Block]) -> list[Block]:
     """The prose before the references, which with what follows them can outweigh a short paper."""
     prose: list[Block] = []
     for block in blocks:
-        if is_references(block.text) and sum(b.length for b in prose) > 300:
+        if block.length < 12 and block.heading.is_references and sum(b.length for b in prose) > 300:
             break
         if block.is_prose and not CAPTION.match(block.text):
             prose.append(block)

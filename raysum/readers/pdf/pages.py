@@ -13,7 +13,7 @@ from pathlib import Path
 from statistics import median
 from typing import Any
 
-from raysum.readers.document import Unreadable
+from raysum.errors import Unreadable
 from raysum.readers.pdf.fonts import Font, describe
 
 MOST_PAGES = 1_000

@@ -7,7 +7,6 @@ from raysum.readers.pdf import labels
 from raysum.readers.pdf.blocks import Block, same_size
 from raysum.readers.pdf.labels import BULLET, CAPTION, IMPRINT, NUMBERED, TABLE_NOTE, ends_sentence
 from raysum.readers.pdf.layout import Layout
-from raysum.text.kinds import is_abstract_label, is_back_matter, section_kind
 
 _RELATION = re.compile("[=≤≥≈∑∫∈→<>∝≡]")
 _POINTS_ON = re.compile(r"(?:\b(?:in|see|of|to|from|by|and|also|on)|\()$")
@@ -51,23 +50,6 @@ def assign_roles(layout: Layout) -> dict[Block, Role]:
     return roles
 
 
-def is_named(heading: str) -> bool:
-    """Whether these are the very words of a usual heading."""
-    heading = labels.closed_up(heading)
-    number = NUMBERED.match(heading)
-    name = heading[number.end() :] if number else heading
-    if not name[0].isupper():
-        return False
-    usual = is_back_matter(name) or labels.is_references(name) or labels.is_abstract(name) or labels.is_closing(name)
-    return usual or (len(name.split()) <= 3 and is_main_heading(name))
-
-
-def is_main_heading(heading: str) -> bool:
-    name = re.sub(r"^[\dIVX]+\.? (?:\| )?", "", heading).lower()
-    starts = ("intro", "background", "method", "método", "material", "result", "discus", "conclus", "related work")
-    return name.startswith(starts) and section_kind(name) != "other" and (is_abstract_label(name) or " " not in name)
-
-
 def _role(block: Block, layout: Layout) -> Role:
     text = block.text
     if IMPRINT.match(text) or _CONTENTS.search(text) or _ENTRY.match(text[:600]) or _is_note(block):
@@ -98,7 +80,7 @@ def _could_be_heading(block: Block, layout: Layout) -> bool:
         return False
     number = NUMBERED.match(text)
     plain = block.fonts[layout.font] > 0.5 * block.fonts.total() and not text.isupper()
-    if is_named(text.rstrip(".:")):
+    if block.is_named:
         return not (plain and layout.has_body_size(block) and text.endswith("."))
     if block.is_tabular or block.wordiness < 0.4 or block.font.math or text.endswith((",", ";")):
         return False
@@ -163,9 +145,9 @@ def _confirm_headings(layout: Layout, roles: dict[Block, Role]) -> None:
 def _heads(block: Block, following: Block | None, roles: dict[Block, Role], layout: Layout) -> bool:
     role = roles[following] if following else None
     plain = layout.has_body_type(block) and block.font == layout.font and not block.text.isupper()
-    if is_named(block.text.rstrip(".:")) or labels.is_appendix(block.text):
+    if block.is_named or block.heading.is_appendix:
         in_table = following is not None and following.is_tabular and block.size < 1.06 * layout.size
-        return labels.is_references(block.text) or not (in_table or (plain and role is Role.FRAGMENT))
+        return block.heading.is_references or not (in_table or (plain and role is Role.FRAGMENT))
     if following is None:
         return False
     number = NUMBERED.match(block.text)

@@ -4,8 +4,9 @@ import re
 from collections.abc import Iterator
 
 from raysum.readers.prose.text_lines import WIDEST_WRAP, lines_of, wrap_width
-from raysum.readers.structure.clutter import BULLET, is_caption, is_ended, is_label, is_noise, is_notice
-from raysum.readers.structure.headings import Block, Heading
+from raysum.readers.structure.blocks import BULLET, Block
+from raysum.readers.structure.clutter import is_caption, is_ended, is_label, is_noise, is_notice
+from raysum.readers.structure.headings import Heading
 from raysum.readers.structure.hyphens import Joiner
 from raysum.text.kinds import is_abstract_label, is_administrative
 

@@ -7,13 +7,10 @@ from typing import TYPE_CHECKING, Any
 
 import yaml
 
-from raysum.paper import Paper
-from raysum.readers.document import Document, Unreadable
 from raysum.readers.prose.markdown_text import html_paragraphs, inline_text, parser
-from raysum.readers.structure.clutter import BULLET, is_ended, is_label, printable
-from raysum.readers.structure.headings import Block, Heading
-from raysum.readers.structure.pipeline import assemble
-from raysum.readers.xml.jats_text import FORMULA
+from raysum.readers.structure.blocks import BULLET, FORMULA, Block, Draft
+from raysum.readers.structure.clutter import is_ended, is_label, printable
+from raysum.readers.structure.headings import Heading
 
 if TYPE_CHECKING:
     from markdown_it.token import Token
@@ -42,14 +39,12 @@ def recognises(text: str) -> bool:
     return bool(_HEADING.search(text) or _FRONT_MATTER.match(text)) or len(_MARKUP.findall(text)) >= 3
 
 
-def read(text: str, document: Document) -> Paper:
-    fields, text = _metadata(printable(text))
+def draft(text: str) -> Draft:
+    fields, text = _metadata(text)
     blocks = _blocks(text)
     title = _take_title(blocks, inline_text(fields.get("title", ""), {}))
-    paper = assemble(fields.get("doi") or document.stem, title, blocks, _blocks(fields.get("abstract", "")))
-    if not (paper.title or paper.abstract or paper.body):
-        raise Unreadable("Markdown with no title, abstract or body")
-    return paper
+    empty = "Markdown with no title, abstract or body"
+    return Draft(blocks, title, _blocks(fields.get("abstract", "")), fields.get("doi", ""), if_empty=empty)
 
 
 def _metadata(text: str) -> tuple[dict[str, str], str]:

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from functools import cache
 from typing import TYPE_CHECKING, Any
 
+from raysum.readers.structure.blocks import FORMULA
 from raysum.readers.structure.citations import RAISED, mark
-from raysum.readers.xml.jats_text import FORMULA
 
 if TYPE_CHECKING:
     from markdown_it import MarkdownIt

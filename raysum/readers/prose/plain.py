@@ -2,12 +2,10 @@
 
 import re
 
-from raysum.paper import Paper
-from raysum.readers.document import Document, Unreadable
 from raysum.readers.prose.layout import Layout
-from raysum.readers.structure.clutter import is_ended, is_noise, is_notice, printable
+from raysum.readers.structure.blocks import Draft
+from raysum.readers.structure.clutter import is_ended, is_noise, is_notice
 from raysum.readers.structure.headings import Heading
-from raysum.readers.structure.pipeline import assemble
 
 _TITLE_LABEL = re.compile(r"title: ?", re.IGNORECASE)
 _ARTICLE_TYPE = re.compile(r"(?:(?:original|research|review) )?(?:article|paper|research)|open access", re.IGNORECASE)
@@ -17,13 +15,10 @@ _LONGEST_TITLE = 45
 _BYLINE_LINES = 12
 
 
-def read(text: str, document: Document) -> Paper:
-    layout = Layout(printable(text))
+def draft(text: str) -> Draft:
+    layout = Layout(text)
     title, start = _title(layout)
-    paper = assemble(document.stem, title, layout.blocks(start))
-    if not (paper.abstract or paper.body):
-        raise Unreadable("text with no sentences in it")
-    return paper
+    return Draft(list(layout.blocks(start)), title, title_is_guessed=True, if_empty="text with no sentences in it")
 
 
 def _title(layout: Layout) -> tuple[str, int]:

@@ -6,28 +6,39 @@ from dataclasses import replace
 from typing import Any
 
 from raysum.config.prepare import Columns
+from raysum.errors import Unreadable
 from raysum.paper import Paper
 from raysum.readers import limits
-from raysum.readers.document import Document, Unreadable
+from raysum.readers.document import Document
 from raysum.readers.files.foreign import not_a_paper
 from raysum.readers.records import cells, dumps, science_parse
 from raysum.readers.records.columns import find_column, is_text_column, named_column, plain_name
+from raysum.readers.structure.pipeline import assemble
 
+_JSON = re.compile(r"""\s*+(?:\{\s*+(?:["'}]|\w+\s*:|\Z)|\[\s*+(?:[\[{]\s*+["'\[\]{}\d]|[\[\]{]?\s*\Z))""")
+_JSON_LIST = re.compile(r"""\s*+\[\s*+(?:"|[-\d.]+\s*,|null|true|false).*\]\s*""", re.DOTALL)
 _SURROGATE = re.compile(r"\\u[dD][89a-fA-F]")
-# Half of a pair, as a text that was cut in UTF-16 ends with, can't be encoded.
+# A text that was cut short in UTF-16 can end with half of a surrogate pair, which can't be encoded.
 _ESCAPE = re.compile(r"\\\\|\\ud[89ab]\w\w\\ud[c-f]\w\w|(\\ud[89a-f]\w\w)", re.IGNORECASE)
 
 
-def read(text: str, document: Document, columns: Columns) -> Paper:
-    record = _load(text, document)
+def recognises(document: Document) -> bool:
+    return bool(document.record or _JSON.match(document.text) or _JSON_LIST.fullmatch(document.text))
+
+
+def read(document: Document) -> list[Paper]:
+    return [_paper(load(document), document, document.columns)]
+
+
+def _paper(record: dict[str, Any], document: Document, columns: Columns) -> Paper:
     if named_column(record, columns, "text") is None:
         # A known layout needs none of the named columns, which may be meant for other inputs.
         present = Columns(**{part: named_column(record, columns, part) for part in Columns.model_fields})
         if paper := dumps.read(record):
             return _labelled(_summarized(paper, record, present.summary), record, present, document)
         if science_parse.recognises(record) and not any(map(is_text_column, record)):
-            limits.check_text(len(text))
-            paper = _summarized(science_parse.read(record, document), record, present.summary)
+            limits.check_text(len(document.text))
+            paper = _summarized(assemble(science_parse.draft(record), document.stem), record, present.summary)
             id, title = _label(record, present.id), _label(record, present.title)
             return replace(paper, id=id or paper.id, title=title or paper.title)
     column = find_column(record, columns, "text") or ""
@@ -38,7 +49,8 @@ def read(text: str, document: Document, columns: Columns) -> Paper:
     return _labelled(paper, record, columns, document)
 
 
-def _load(text: str, document: Document) -> dict[str, Any]:
+def load(document: Document) -> dict[str, Any]:
+    text = document.text
     if len(text) > limits.MAX_RECORD_BYTES:
         raise limits.too_large(limits.MAX_RECORD_BYTES, "one record")
     if _SURROGATE.search(text):

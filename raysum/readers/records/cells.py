@@ -6,10 +6,12 @@ from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any
 
+from raysum.errors import Unreadable
 from raysum.paper import Paper, Section, Sentence
 from raysum.readers import limits, prose
-from raysum.readers.document import Document, Unreadable
-from raysum.readers.files.decoding import tidy
+from raysum.readers.document import Document
+from raysum.readers.structure.clutter import tidy
+from raysum.readers.structure.pipeline import assemble
 from raysum.readers.structure.sections import Place, abstract_sections, body_sections
 
 _SENTENCE_TAG = re.compile(r"</?S>")
@@ -67,7 +69,7 @@ def body(value: Any, column: str, document: Document) -> Paper:
         return replace(paper, body=untitled(_tokenized_sentences(text)))
     # Without headings there is no title page either, and the first line is text like the rest.
     if "\n" in text:
-        outlined = prose.read(text, document)
+        outlined = assemble(prose.draft(text), document.stem)
         if outlined.body and (outlined.abstract or text.startswith("#") or any(s.heading for s in outlined.body)):
             return outlined
     return replace(paper, body=body_sections((Place(), paragraph) for paragraph in _paragraphs(text)))

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from raysum.config.prepare import Columns
-from raysum.readers.document import Unreadable
+from raysum.errors import NoColumn
 
 # The first that a record has counts.
 _USUAL = {
@@ -15,10 +15,6 @@ _USUAL = {
     "title": ("title", "articletitle", "papertitle"),
 }
 _MOST_LISTED = 20
-
-
-class NoColumn(Unreadable):
-    """What is wrong with one record is then usually wrong with all."""
 
 
 def plain_name(column: str) -> str:

@@ -5,8 +5,8 @@ from collections.abc import Iterable
 from itertools import groupby, takewhile
 from typing import Any
 
+from raysum.errors import Unreadable
 from raysum.paper import KINDS, Paper, Section, Sentence
-from raysum.readers.document import Unreadable
 from raysum.readers.records import cells
 from raysum.text.kinds import is_back_matter, section_kind
 
@@ -99,7 +99,7 @@ def _parts(abstract: list[str], sections: Iterable[tuple[Any, list[str]]]) -> Pa
     for heading, sentences in found:
         if top and (inner := _SUBSECTION.match(heading)) and inner[1] == top_number:
             body.append(Section(heading, top.kind, sentences, (top.heading,)))
-        elif not is_back_matter(heading):
+        elif not is_back_matter(heading):  # Appendices stay, since the published scores on these sets include them.
             top = Section(heading, initials.get(heading) or section_kind(heading), sentences)
             top_number = number[0] if (number := _NUMBER.match(heading)) and not _SUBSECTION.match(heading) else None
             body.append(top)

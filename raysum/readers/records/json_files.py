@@ -1,101 +1,78 @@
-"""Cutting a stream of JSON into records without parsing them, which is the workers' job."""
+"""Cutting a stream of JSON into records. Making papers of them is left to the workers."""
 
+import json
 import re
 from collections.abc import Iterator
 
+from raysum.errors import Unreadable
 from raysum.readers import limits
-from raysum.readers.document import Piece, Unreadable
-from raysum.readers.files.streams import ITEM_BYTES, Stream
+from raysum.readers.files.streams import CHUNK, ITEM_BYTES, RAW, Stream
+
+Piece = tuple[str, bytes | Unreadable]
+"""A record's place in its file (`line 7`), and its JSON or why it has none."""
 
 _LINES_TO_JUDGE = 5
 _WHOLE_LINE = re.compile(r'\{\s*".*\}\s*')
 _OBJECT = re.compile(r'\s*\{\s*"')
 _ARRAY = re.compile(r'\s*\[\s*(?:(?:null|\{\s*\})\s*,\s*)*+\{\s*"')
-_FILLER = re.compile(rb"(?:[\s,\x1a]|\xef\xbb\xbf)*+")
-# A line break ends a string too, so that a lost quotation mark spoils only its own record.
-_IN_STRING = re.compile(rb'(?:[^"\\\n]++|\\.)*+', re.DOTALL)
-_TO_BRACE = re.compile(rb'(?:[^"{}]++|"(?:[^"\\\n]++|\\.)*+["\n])*+', re.DOTALL)
+# Between records stand brackets, commas, and the marks that Windows leaves where files were joined.
+_FILLER = " \t\r\n,\x1a\xef\xbb\xbf"
+_DECODER = json.JSONDecoder(strict=False, parse_int=str)
 
 
-def is_lines(head: str) -> bool:
-    """Whether a file that starts like this has an object a line, even if some are broken."""
-    lines = [line for line in re.split(r"[\r\n]+", head.strip(), maxsplit=_LINES_TO_JUDGE) if line.strip()]
-    lines = [line.strip() for line in lines[:_LINES_TO_JUDGE]]
-    if not lines or lines[0].endswith(("[", "{")) or _ARRAY.match(head):
-        return False
-    if len(lines) == 1:
-        return bool(_OBJECT.match(head))
-    whole = [bool(_WHOLE_LINE.fullmatch(line)) for line in lines]
-    return whole[0] or 2 * sum(whole) > len(lines) or (any(whole) and bool(_OBJECT.match(head)))
+def records(stream: Stream, head: str) -> Iterator[Piece] | None:
+    """None if a file that starts with `head` holds no JSON records."""
+    lines = [line.strip() for line in re.split(r"[\r\n]+", head.strip(), maxsplit=_LINES_TO_JUDGE) if line.strip()]
+    whole = [bool(_WHOLE_LINE.fullmatch(line)) for line in lines[:_LINES_TO_JUDGE]]
+    is_object = bool(_OBJECT.match(head))
+    if not whole or _ARRAY.match(head) or lines[0].endswith(("[", "{")):
+        by_line = False
+    else:
+        # A file has an object a line even if some of its first lines are broken.
+        by_line = whole[0] or 2 * sum(whole) > len(whole) or (is_object and (any(whole) or len(whole) == 1))
+    if by_line:
+        return _lines(stream)
+    return _values(stream.narrowed()) if is_object or _ARRAY.match(head) else None
 
 
-def is_array(head: str) -> bool:
-    return bool(_ARRAY.match(head))
-
-
-def is_object(head: str) -> bool:
-    return bool(_OBJECT.match(head))
-
-
-def lines(stream: Stream) -> Iterator[Piece]:
-    for number, line in enumerate(stream.lines(), 1):
+def _lines(stream: Stream) -> Iterator[Piece]:
+    for number, line in stream.lines():
         if line is None:
             yield f"line {number}", limits.too_large(limits.MAX_RECORD_BYTES, "one record")
-        elif not _FILLER.fullmatch(line):
-            yield f"line {number}", line.rstrip(b", \t\r\n\x1a")
+        elif line.strip(_FILLER):
+            yield f"line {number}", line.rstrip(", \t\n\x1a").encode(RAW)
 
 
-def objects(stream: Stream) -> Iterator[Piece]:
-    """The objects in an array, or one after another, however they are spread over lines."""
-    buffer = bytearray()
-    at = depth = open_arrays = 0
-    line = 1
-    in_string = False
-
-    def take(end: int) -> tuple[str, bytes]:
-        nonlocal at, line
-        place, taken = f"line {line}", bytes(buffer[:end])
-        del buffer[:end]
-        at, line = at - end, line + (taken.count(b"\n") or taken.count(b"\r"))
-        return place, taken
-
-    def between() -> Iterator[Piece]:
-        nonlocal open_arrays
-        take(_end(_FILLER, buffer, 0))
-        place, gap = take(at)
-        open_arrays += gap.count(b"[") - gap.count(b"]")
-        if not _FILLER.fullmatch(gap.translate(None, b"[]")):
-            yield place, Unreadable("the JSON holds something here that is not a record")
-
-    for chunk in stream.narrow_chunks():
-        buffer += chunk
-        while True:
-            at = _end(_IN_STRING if in_string else _TO_BRACE, buffer, at)
-            mark = buffer[at : at + 1]
-            if mark in (b"", b"\\"):
-                break
+def _values(stream: Stream) -> Iterator[Piece]:
+    """The values in an array, or one after another, however they are spread over lines."""
+    text, line, open_arrays, ended = "", 1, 0, False
+    while text or not ended:
+        gap = text[: len(text) - len(text.lstrip(_FILLER + "[]"))]
+        if end := _end_of_value(text, gap) or (len(text) if ended else 0):
             stream.meter.spend(ITEM_BYTES)
-            if mark == b"{" and not depth:
-                yield from between()
-            at += 1
-            if mark == b"{":
-                depth += 1
-            elif mark != b"}":
-                in_string = not in_string
-            elif depth and not (depth := depth - 1):
-                yield take(at)
-        if len(buffer) > limits.MAX_RECORD_BYTES:
+            open_arrays += gap.count("[") - gap.count("]")
+            if end > len(gap):
+                yield f"line {line + _breaks(gap)}", text[len(gap) : end].encode(RAW)
+            text, line = text[end:], line + _breaks(text[:end])
+        elif len(text) > limits.MAX_RECORD_BYTES:
             yield f"line {line}", limits.too_large(limits.MAX_RECORD_BYTES, "one record, so the rest can't be read")
             return
-    at = len(buffer)
-    if depth:
-        yield take(at)
-        return
-    yield from between()
+        else:
+            more = stream.read(max(len(text), CHUNK))
+            text, ended = text + more.decode(RAW), not more
     if open_arrays > 0:
-        raise Unreadable("the JSON is truncated: it ends before its array does")
+        raise Unreadable("the JSON's array is truncated or damaged, and can't be read to its end")
 
 
-def _end(pattern: re.Pattern[bytes], buffer: bytearray, start: int) -> int:
-    match = pattern.match(buffer, start)
-    return match.end() if match else start
+def _end_of_value(text: str, gap: str) -> int | None:
+    try:
+        return _DECODER.raw_decode(text, len(gap))[1]
+    except (ValueError, RecursionError):
+        # It is unfinished or broken. If it is broken, the next record starts a line with the same indentation.
+        indent = re.split(r"[\r\n]", gap)[-1].strip("[],")
+        following = re.compile(rf"\}},?\s*[\r\n]{indent}\{{").search(text, len(gap))
+        return following and following.start() + 1
+
+
+def _breaks(text: str) -> int:
+    return text.count("\n") or text.count("\r")

@@ -6,11 +6,11 @@ from typing import Any
 
 from pyarrow import ArrowException
 
-from raysum.errors import first_line
+from raysum.errors import Unreadable, first_line
 from raysum.readers import limits
-from raysum.readers.document import Piece, Unreadable
-from raysum.readers.files.decoding import decode
 from raysum.readers.files.streams import ITEM_BYTES, Meter
+from raysum.readers.records.json_files import Piece
+from raysum.storage.decoding import charset
 
 _BUFFER = 1 << 20
 
@@ -52,4 +52,5 @@ def _record(row: Any) -> bytes | Unreadable:
 
 
 def _as_text(value: object) -> str:
-    return decode(value) if isinstance(value, bytes) else str(value)
+    # A column of pictures is no reason to refuse the row.
+    return str(charset(value) or "") if isinstance(value, bytes) else str(value)

@@ -3,12 +3,11 @@
 from collections.abc import Iterator
 from typing import Any
 
-from raysum.paper import Paper
-from raysum.readers.document import Document, Unreadable
+from raysum.errors import Unreadable
 from raysum.readers.prose.layout import Layout
+from raysum.readers.structure.blocks import Block, Draft
 from raysum.readers.structure.clutter import is_reference_list, printable
-from raysum.readers.structure.headings import Block, Heading
-from raysum.readers.structure.pipeline import assemble
+from raysum.readers.structure.headings import Heading
 
 # All that its server answers for a PDF that it can't parse.
 _FAILURE = {"id": "empty"}
@@ -23,7 +22,7 @@ def recognises(record: dict[str, Any]) -> bool:
     return "abstractText" in fields or "referenceMentions" in fields or listed or record == _FAILURE
 
 
-def read(record: dict[str, Any], document: Document) -> Paper:
+def draft(record: dict[str, Any]) -> Draft:
     fields = _fields(record)
     title = " ".join(_text(fields, "title").split())
     abstract = _text(fields, "abstractText" if "abstractText" in fields else "abstract")
@@ -31,10 +30,8 @@ def read(record: dict[str, Any], document: Document) -> Paper:
     summary = [] if is_reference_list(abstract) else [" ".join(line.split()) for line in abstract.splitlines()]
     identifier = record.get("id")
     known = isinstance(identifier, str | int) and identifier not in ("", _FAILURE["id"])
-    paper = assemble(printable(str(identifier)) if known else document.stem, title, _blocks(fields), summary)
-    if not (paper.title or paper.abstract or paper.body):
-        raise Unreadable("science-parse found no title, abstract or body in this paper")
-    return paper
+    empty = "science-parse found no title, abstract or body in this paper"
+    return Draft(list(_blocks(fields)), title, summary, printable(str(identifier)) if known else "", if_empty=empty)
 
 
 def _fields(record: dict[str, Any]) -> dict[str, Any]:

@@ -67,7 +67,7 @@ def is_marked(text: str) -> bool:
 def remove_citations(text: str) -> str:
     """`text` has single spaces, and so has the result."""
     if _END not in text and _GAP not in text:
-        return text
+        return _without_loose_spaces(text)
     text = _BRACKETS.sub(_bracketed, text)
     # Again, for brackets within brackets: "(see [3])".
     if "(" in text or "[" in text:
@@ -81,7 +81,14 @@ def remove_citations(text: str) -> str:
         if len(last := joined[-1]) > 2 * _CONTEXT:
             joined[-1:] = last[:-_CONTEXT], last[-_CONTEXT:]
         joined[-1:] = _close_gap(joined[-1], piece)
-    return "".join(joined).strip()
+    return _without_loose_spaces("".join(joined).strip())
+
+
+def _without_loose_spaces(text: str) -> str:
+    """Indented markup leaves a space before punctuation. An ellipsis and ".05" keep theirs."""
+    return (
+        re.sub(r" (?<!\. )(?=[.,;](?: (?!\.)|$))", "", text) if " ." in text or " ," in text or " ;" in text else text
+    )
 
 
 def _before(match: re.Match[str]) -> str:

@@ -5,11 +5,8 @@ import unicodedata
 from collections.abc import Iterator
 from itertools import groupby
 
+from raysum.readers.structure.blocks import BULLET, FORMULA
 from raysum.readers.structure.hyphens import Joiner
-from raysum.readers.xml.jats_text import FORMULA
-
-BULLET = "• "
-"""Starts a list item, which is kept however short it is."""
 
 _DISPLAY = (
     r"(?i:(?:supplementa(?:ry|l) |extended data |appendix )?"
@@ -56,6 +53,7 @@ _ENTRY = re.compile(
 )
 _NARRATIVE = re.compile(r"\b(?:[Ww]e|was|were|had|showed|found|proposed|reported|received|used)\b")
 _UNWANTED = re.compile("[\x00-\x08\x0e-\x1f\x7f\u200b\u2060\ufeff\ud800-\udfff]")
+_CONTROLS = re.compile("[\0-\x08\x0b\x0e-\x1f\x7f-\x9f]")
 LIGATURES = {code: unicodedata.normalize("NFKC", chr(code)) for code in range(0xFB00, 0xFB07)}
 _MARKS = "".join(map(chr, range(1, 9)))
 _SHORTEST_CLAUSE = 6
@@ -67,6 +65,11 @@ def printable(text: str) -> str:
     """Without control characters, which mark citations here, or ligatures."""
     text = _UNWANTED.sub("", text)
     return text if text.isascii() else unicodedata.normalize("NFC", text.translate(LIGATURES))
+
+
+def tidy(text: str) -> str:
+    """With one kind of line break, and no control characters but tabs and page breaks."""
+    return _CONTROLS.sub(" ", text.replace("\r\n", "\n").replace("\r", "\n").replace("\ufeff", ""))
 
 
 def is_ended(text: str) -> bool:

@@ -2,8 +2,9 @@
 
 import re
 
+from raysum.readers.structure.blocks import Part, word_count
 from raysum.readers.structure.clutter import is_ended
-from raysum.readers.structure.headings import Heading, Part, word_count
+from raysum.readers.structure.headings import Heading
 from raysum.readers.structure.unlinked import has_citation
 from raysum.text.kinds import is_abstract_label
 
@@ -12,13 +13,15 @@ _SHORTEST_ABSTRACT = 30
 _LONGEST_PART = 300
 _LONGEST_TITLE_PAGE = 600
 _RUN_IN = re.compile(r"([A-Z][A-Za-z /&,]{1,60}?) ?[:.—]")
+_YEAR = re.compile(r"\b(?:19|20)\d\d\b")
 _ADDRESS = re.compile(
     r"\w@\w|\b(?:Universi\w{1,9}|Department|Institut\w{0,3}|Laborator\w{1,3}|School|College|Hospital|Cent(?:er|re))\b"
 )
 
 
-def split_front(parts: list[Part], given: list[Part]) -> tuple[list[Part], list[Part]]:
+def split_front(parts: list[Part], given: list[Part], title: str) -> tuple[list[Part], list[Part]]:
     """The abstract's parts and the body's. `given` is the abstract, if the format holds it apart."""
+    parts = [(parts[0][0], [text for text in parts[0][1] if not _is_own_citation(text, title)]), *parts[1:]]
     start = _abstract_heading(parts)
     if start is not None and (not given or _is_title_page(parts[:start])):
         end = _abstract_end(parts, start)
@@ -36,6 +39,11 @@ def split_front(parts: list[Part], given: list[Part]) -> tuple[list[Part], list[
         # An abstract that the format holds apart may have been copied from the body, which then has the rest already.
         body[0] = (body[0][0], _not_in(body, overflow) + body[0][1])
     return abstract, body
+
+
+def _is_own_citation(text: str, title: str) -> bool:
+    """Whether this is a title page's line that says how to cite the paper: authors, title, journal and year."""
+    return title.count(" ") > 2 and f". {title.casefold()}" in text[:600].casefold() and bool(_YEAR.search(text))
 
 
 def _abstract_heading(parts: list[Part]) -> int | None:

@@ -1,4 +1,4 @@
-"""Headings of formats that don't nest their sections: what a heading's number and wording say about its level."""
+"""What a heading's number and wording say: its level, and whether it is front matter, back matter or the body's."""
 
 import re
 from dataclasses import dataclass
@@ -23,13 +23,15 @@ _MAIN_PART = (
 )
 _MAIN = re.compile(rf"(?:{_MAIN_PART})(?: (?:and|y|e|et|und)(?: \w+){{1,3}}| designs?| results)?")
 _MENTION = re.compile(rf"\b(?:{_MAIN_PART})\b")
-_ABSTRACT = re.compile(r"(?:structured )?abstract|a b s t r a c t|resumen|resumo|resume|zusammenfassung")
+_ABSTRACT = re.compile(r"(?:structured )?abstract|a b s t r a c t|resumen|resumo|resume|zusammenfassung|riassunto")
 _REFERENCES = re.compile(
     r"(?:selected |cited )?references?(?: (?:and notes|cited|list))?|notes and references|bibliography"
     r"|(?:literature|works) cited|referencias(?: bibliograficas)?|bibliografia|bibliographie|literatur(?:verzeichnis)?"
     r"|r e f e r e n c e s|r eferences"
 )
-_APPENDIX = re.compile(r"(?:[a-h] )?(?:appendix|appendices|annex)\b|supplementary (?:methods|notes?|text)\b")
+_APPENDIX = re.compile(
+    r"(?:[a-h] )?(?:appendix|appendices|annex|anexos?|apendices?)\b|supplementary (?:methods|notes?|text)\b"
+)
 # The organ, and a treaty's "Annex I countries".
 _NO_APPENDIX = re.compile(r"(?:Appendix|Annex)(?: [A-Z\d]{1,3})? (?!(?:to|for|on)\b)[a-z]{2}")
 _ABOUT_THE_ARTICLE = re.compile(
@@ -39,7 +41,13 @@ _ABOUT_THE_ARTICLE = re.compile(
     r"|(?:research )?highlights|graphical abstract|(?:author|lay|plain language) summary|e ?life digest"
     r"|orcid(?: i ?ds?)?|editor s (?:evaluation|summary)|funding information|figure (?:legends|captions)|figures|tables"
     r"|about the authors?|(?:author )?biograph(?:y|ies)|related articles|reporting summary"
+    r"|grant information|open peer review|editorial note.*|colaboradores|colaboracion|contribuci\w+ de .*autor\w*"
 )
+# In front of the body, these stand beside the abstract. Further on they are sections like any other.
+_SIDE_ABSTRACT = re.compile(
+    r"(?:authors?|author s|editors) summary|visual abstract|significance(?: statement)?|key (?:points|messages)"
+)
+_BACK_MATTER_HINTS = ("supplementary-material", "coi-statement", "author-contributions")
 _LONGEST_NAME = 120
 
 
@@ -48,6 +56,8 @@ class Heading:
     text: str
     level: int | None = None
     """As the format gives it, if it does: smaller is further out."""
+    hint: str = ""
+    """What the markup says that the section is: `box`, or a JATS `sec-type`."""
 
     @property
     def name(self) -> str:
@@ -91,6 +101,10 @@ class Heading:
         return bool(_ABSTRACT.fullmatch(self.name))
 
     @property
+    def is_side_abstract(self) -> bool:
+        return bool(_SIDE_ABSTRACT.fullmatch(self.name))
+
+    @property
     def is_references(self) -> bool:
         return bool(_REFERENCES.fullmatch(self.name))
 
@@ -101,7 +115,8 @@ class Heading:
     @property
     def ends_body(self) -> bool:
         """Whether it is back matter wherever it stands."""
-        return self.is_references or self.is_appendix or is_back_matter(self.name, nested=True)
+        named = self.is_references or self.is_appendix or is_back_matter(self.name, nested=True)
+        return named or self.hint.lower() in _BACK_MATTER_HINTS
 
     @property
     def is_about_article(self) -> bool:
@@ -111,24 +126,3 @@ class Heading:
     @property
     def is_familiar(self) -> bool:
         return self.is_main or self.is_abstract or self.is_about_article or self.name == "summary"
-
-
-Block = Heading | str
-"""A document is read as a flat run of these: headings, and paragraphs of one line each."""
-
-Part = tuple[Heading, list[str]]
-"""A heading, which is empty for the opening, and the paragraphs up to the next heading."""
-
-
-def parts_of(blocks: list[Block]) -> list[Part]:
-    parts: list[Part] = [(Heading(""), [])]
-    for block in blocks:
-        if isinstance(block, Heading):
-            parts.append((block, []))
-        else:
-            parts[-1][1].append(block)
-    return parts
-
-
-def word_count(paragraphs: list[str]) -> int:
-    return sum(paragraph.count(" ") + 1 for paragraph in paragraphs)

@@ -3,9 +3,11 @@
 import re
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import lru_cache
 from itertools import accumulate
 
-from raysum.readers.structure.headings import Heading, Part, word_count
+from raysum.readers.structure.blocks import Part, word_count
+from raysum.readers.structure.headings import Heading
 from raysum.readers.structure.sections import Paragraph, Place
 
 # The depth of a subheading about whose level nothing is known. Such headings are siblings.
@@ -29,7 +31,7 @@ def nested_paragraphs(parts: list[Part]) -> Iterator[Paragraph]:
         while stack and (stack[-1][0] >= depth or (stack[-1][1] is None and depth == _DEEPEST)):
             stack.pop()
         above = stack[-1][1] if stack else Place()
-        if above is None or heading.ends_body or (above.kind is None and heading.is_about_article):
+        if above is None or _is_left_out(heading, above):
             stack.append((depth, None))
         elif depth == _DEEPEST and heading.is_about_article:
             continue
@@ -40,6 +42,25 @@ def nested_paragraphs(parts: list[Part]) -> Iterator[Paragraph]:
                 earlier.add(heading.name if paragraphs else "")
             stack.append((depth, place))
             yield from ((place, text) for text in paragraphs)
+
+
+@lru_cache(maxsize=1024)
+def marked_place(headings: tuple[Heading, ...]) -> Place | None:
+    """The place under headings that the markup has nested. None if it isn't part of the body."""
+    place = Place()
+    for heading in headings:
+        if heading.hint == "box":
+            # A box stands beside the text, so its heading says nothing about where in the paper it is.
+            place = Place(place.headings, place.kind or "other").under(heading.text)
+        elif _is_left_out(heading, place):
+            return None
+        else:
+            place = place.under(heading.text, heading.hint)
+    return place
+
+
+def _is_left_out(heading: Heading, above: Place) -> bool:
+    return heading.ends_body or (above.kind in (None, *_CONCLUDING) and heading.is_about_article)
 
 
 def _kind_in_context(heading: Heading, earlier: set[str]) -> str | None:
@@ -65,7 +86,7 @@ def _without_closing_matter(parts: list[Part]) -> Iterator[Part]:
             closer = None
         if late and index == appendix:
             closer = Heading("Appendix")
-        elif late and heading.ends_body and not (closer and closer.is_appendix):
+        elif late and heading.ends_body and not (closer and _outranks(closer, heading)):
             # Before the discussion, a statement or a supplement is only an aside.
             closer = heading if closer or heading.is_references or index > first_conclusion else None
         if closer is None:
@@ -75,11 +96,18 @@ def _without_closing_matter(parts: list[Part]) -> Iterator[Part]:
                 kinds.add(heading.kind)
 
 
+def _outranks(closer: Heading, later: Heading) -> bool:
+    """The body may go on after a statement, so one that follows the references or an appendix mustn't replace them."""
+    return closer.is_appendix or (closer.is_references and not later.is_appendix)
+
+
 def _is_contents_entry(parts: list[Part], index: int) -> bool:
     return not any(paragraphs for _, paragraphs in parts[index : index + 2])
 
 
 def _resumes(heading: Heading, closer: Heading, kinds: set[str], number: int, levelled: bool) -> bool:
+    if levelled and closer.is_appendix and heading.level and closer.level and heading.level > closer.level:
+        return False
     if heading.number and number:
         inside_closer = closer.number[:1] == heading.number[:1] and len(closer.number) == 1
         return 0 <= heading.number[0] - number <= _LONGEST_GAP and not inside_closer

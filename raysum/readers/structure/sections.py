@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
-from itertools import groupby
+from itertools import filterfalse, groupby
 
 from raysum.paper import Section, Sentence
 from raysum.text.kinds import is_abstract_label, is_supplement, is_wrapper, section_kind, starts_part
@@ -49,6 +49,14 @@ def body_sections(paragraphs: Iterable[Paragraph]) -> tuple[Section, ...]:
             elif place.kind != "other":
                 break
     return tuple(sections)
+
+
+def abstract_place(headings: Iterable[str]) -> Place:
+    place = Place()
+    for heading in filterfalse(is_wrapper, headings):
+        # "Results" has a kind of its own, even where the markup nests it in the part before.
+        place = (Place() if starts_part(heading) else place).under(heading)
+    return place
 
 
 def abstract_sections(paragraphs: Iterable[Paragraph]) -> tuple[Section, ...]:

@@ -9,8 +9,9 @@ _NUMBERS = r"[1-9]\d{0,2}(?: ?[,;\-–—−] ?[1-9]\d{0,2}){0,40}"
 _SQUARE = re.compile(rf"\[ ?({_NUMBERS})(?:, (?:pp?|Ch|Sec)\. ?[\d.–-]{{1,12}})? ?\]")
 _KEY = r"[A-Z][A-Za-z]{1,5}\+? ?\d\d[a-z]?"
 _KEYS = re.compile(rf"(?<= )\[({_KEY}(?:, ?{_KEY}){{0,20}})\]")
-_ROUND = re.compile(rf"(?<=[A-Za-z.)] )\(({_NUMBERS})\)")
-_ROUND_LIST = re.compile(r"[a-z] \([1-9]\d{0,2}(?:(?:, ?|[-–])[1-9]\d{0,2}){1,40}\)[.,]")
+_ROUND = re.compile(rf"(?<=[A-Za-z.)”] )\(({_NUMBERS})\)")
+# A list's "(1)" comes before its item, and a citation mostly at the end of a clause.
+_ROUND_CLOSING = re.compile(rf"[a-z] \(({_NUMBERS})\)[.,]")
 _FLATTENED = re.compile(r"(?:(?<=[a-z]{4}[.,])|(?<=[a-z]\)\.)|(?<= al\.))[1-9]\d{0,2}(?:[,–-]\d{1,3}){0,40}(?= |$)")
 _SUPERSCRIPT = re.compile(r"(?:(?<=[a-z]{4})|(?<=[a-z)][.,;]))[⁰¹²³⁴-⁹]++(?:[,˒⁻–-][⁰¹²³⁴-⁹]++)*+")
 _QUANTITY = re.compile(r"(?:(?<![\w-])\d[\d.]*%?|\b(?:range|interval|IQR|CI|between)(?: of| is| was)?[:,]?) ?$")
@@ -29,8 +30,12 @@ _NOT_A_NAME = (
 )
 _PARTICLES = r"(?:(?:van|von|der?|den|del|da|di|dos|du|la|le|ten?|ter) ){0,2}"
 _NAME = rf"{_PARTICLES}(?!{_NOT_A_NAME})[A-ZÀ-ÞĀ-Ž][^\s\d,;:()=&]{{0,30}}+"
+# The Brazilian standard parts one work's authors by semicolons: "(Dumas; Silva, 2017)".
+_COAUTHORS = r"(?:(?:^|(?<=^ )|(?<=, ))(?:[A-ZÀ-Þ][\w-]{0,30}[a-zà-ÿ]; ){1,8})?"
+_NEXT_WORK = re.compile(r"(?<![a-zà-ÿ]{2});")
 _AUTHOR_YEAR = re.compile(
-    rf"(?<![^\s,;])(?P<authors>{_NAME}(?:(?:,? (?:and|&|y|e) |,? ){_NAME}){{0,5}}+(?:,? et\.? al\.?)?)(?P<comma>,?) "
+    rf"(?<![^\s,;]){_COAUTHORS}(?P<authors>{_NAME}(?:(?:,? (?:and|&|y|e|of|for) |,? ){_NAME}){{0,7}}+"
+    r"(?:,? et\.? al\.?)?)(?P<comma>,?) "
     rf"(?:{_YEAR}|in press)(?:, ?(?:{_YEAR}|[a-z]\b)){{0,8}}+(?:(?:, pp?\.|:) ?[\d–-]{{1,12}}+)?"
     r"(?= ?(?:;|$|, |and |for ))"
 )
@@ -41,8 +46,9 @@ _HABIT = 3
 def citation_remover(paragraphs: list[str]) -> Callable[[str], str]:
     """A function that takes the citations, marked or not, out of a paragraph of this paper."""
     text = "\n".join(paragraphs)
-    square = len(_SQUARE.findall(text)) >= _HABIT
-    round_ = not square and len(_ROUND_LIST.findall(text)) >= _HABIT
+    closing = _ROUND_CLOSING.findall(text)
+    square = len(_SQUARE.findall(text)) >= max(_HABIT, len(closing))
+    round_ = not square and sum(not numbers.isdigit() for numbers in closing) >= _HABIT
     keys = not square and len(set(_KEYS.findall(text))) >= _HABIT
     flattened = len(_FLATTENED.findall(text)) >= _HABIT
 
@@ -62,7 +68,7 @@ def citation_remover(paragraphs: list[str]) -> Callable[[str], str]:
 
 
 def has_citation(paragraph: str) -> bool:
-    return citation_remover([])(paragraph) != paragraph
+    return citation_remover([])(paragraph).replace(" ", "") != paragraph.replace(" ", "")
 
 
 def _around(found: re.Match[str]) -> tuple[str, str]:
@@ -89,7 +95,8 @@ def _in_round_brackets(found: re.Match[str]) -> str:
 def _named(aside: re.Match[str]) -> str:
     if not (_HAS_YEAR.search(aside[0]) or "in press" in aside[0]):
         return aside[0]
-    return ";".join(part if is_marked(part) else _AUTHOR_YEAR.sub(_author_year, part) for part in aside[0].split(";"))
+    parts = _NEXT_WORK.split(aside[0])
+    return ";".join(part if is_marked(part) else _AUTHOR_YEAR.sub(_author_year, part) for part in parts)
 
 
 def _author_year(found: re.Match[str]) -> str:

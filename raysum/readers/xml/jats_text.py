@@ -3,11 +3,10 @@
 import re
 import unicodedata
 
+from raysum.readers.structure.blocks import FORMULA
 from raysum.readers.structure.citations import RAISED, mark, remove_citations
 from raysum.readers.xml.markup import Element, local_name
 from raysum.text.sentences import single_spaced
-
-FORMULA = "[formula]"
 
 NOT_PROSE = frozenset(
     """ack address alt-text alt-title array attrib author-comment caption chem-struct-wrap code element-citation fig
@@ -22,8 +21,6 @@ _CITATION_NUMBERS = re.compile(r"[\s\d,;\-‐‑‒–—−()\[\]]*")
 _ENDS_CLAUSE = re.compile(r"(?:[a-z]{3}|\bal|\))[.,;:]$")
 _EXPONENT = re.compile(r"[-−–+]?\d")
 _REFERENCE_ID = re.compile(r"(?:^|[-_.])(?:b|bib|bibr|cr|cit|r|ref)[-_.]?\d", re.IGNORECASE)
-# Left by the indentation of the markup. An ellipsis and ".05" keep theirs.
-_LOOSE_SPACE = re.compile(r" (?<!\. )(?=[.,;](?: (?!\.)|$))")
 _TEX_DOCUMENT = re.compile(r"\\begin\{document\}(.*)\\end\{document\}", re.DOTALL)
 _INVISIBLE = "\u00ad\u200b\u2060\u2061\u2062\u2063\ufeff"
 
@@ -58,7 +55,7 @@ class _Writer:
                 if character in text:
                     text = text.replace(character, "")
         if (text := remove_citations(single_spaced(text))) and text != FORMULA:
-            self.runs.append(_LOOSE_SPACE.sub("", text) if " ." in text or " ," in text or " ;" in text else text)
+            self.runs.append(text)
 
     def contents(self, element: Element) -> None:
         pieces = self._pieces

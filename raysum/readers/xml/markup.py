@@ -1,13 +1,12 @@
 """XML text to a tree. The parser never sees a DOCTYPE, so it has nothing to load or expand."""
 
 import re
-from collections.abc import Iterator
 from html.entities import html5
 from typing import TypeAlias
 
 from lxml import etree
 
-from raysum.readers.document import Unreadable
+from raysum.errors import Unreadable
 
 Element: TypeAlias = etree._Element
 
@@ -57,6 +56,16 @@ def parse_xml(text: str) -> Element:
 
 def local_name(element: Element) -> str:
     return element.tag.rpartition("}")[2].rpartition(":")[2]
+
+
+def article_id(elements: list[Element], type_attribute: str) -> str:
+    """The PMCID among these ids, or else the DOI."""
+    ids = {element.get(type_attribute, "").lower(): (element.text or "").strip() for element in reversed(elements)}
+    numbers = (
+        re.fullmatch(r"(?i:PMC)?(\d+)(?:\.\d+)?", ids.get(kind, ""))
+        for kind in ("pmcid", "pmc", "pmc-uid", "pmcid-ver")
+    )
+    return next((f"PMC{number[1]}" for number in numbers if number), ids.get("doi", ""))
 
 
 def _line_breaks(match: re.Match[str]) -> str:
@@ -136,14 +145,3 @@ def _cause(error: etree.XMLSyntaxError, text: str) -> str:
     if not root or not re.search(rf"</{re.escape(root[1])}\s*>", text[-4096:]):
         return "the XML is truncated: it ends before its last closing tag"
     return f"the XML is malformed: {' '.join(error.msg.split())}"
-
-
-def outermost(root: Element, name: str, stem: str) -> Iterator[tuple[Element, str, int | None]]:
-    """The elements of this name that no other encloses, each with an id of last resort and, among several, a number."""
-    tag = "{*}" + name
-    if root.tag == name:
-        found = [root]
-    else:
-        found = [element for element in root.iter(tag) if next(element.iterancestors(tag), None) is None]
-    for number, element in enumerate(found, 1):
-        yield (element, stem, None) if len(found) == 1 else (element, f"{stem}-{number}", number)

@@ -3,41 +3,19 @@
 import re
 from collections.abc import Iterator
 
-from raysum.errors import InputError
-from raysum.paper import Paper
-from raysum.readers.document import Document
+from raysum.readers.structure.blocks import BULLET, FORMULA, Block, Draft
 from raysum.readers.structure.citations import RAISED, mark
-from raysum.readers.structure.clutter import BULLET, is_label, printable
-from raysum.readers.structure.headings import Block, Heading
-from raysum.readers.structure.pipeline import assemble
-from raysum.readers.xml.jats_text import FORMULA
-from raysum.readers.xml.markup import Element, local_name, outermost
+from raysum.readers.structure.clutter import is_label, printable
+from raysum.readers.structure.headings import Heading
+from raysum.readers.xml.markup import Element, article_id
 
 _NOT_PROSE = frozenset({"figure", "figDesc", "table", "note", "listBibl", "biblStruct", "fw", "graphic", "label", "eg"})
 _SPACED = frozenset({"s", "lb", "p", "item", "l"})
-_PMCID = re.compile(r"(?:PMC)?(\d+)", re.IGNORECASE)
 _NUMBERS = re.compile(r"[\d\s,;\[\]–-]+")
 _DEEPEST_LEVEL = 6
 
 
-def recognises(root: Element) -> bool:
-    return next(root.iter("{*}TEI"), None) is not None
-
-
-def read(root: Element, document: Document) -> Iterator[Paper | InputError]:
-    """Every TEI document below `root`: one, or those of a teiCorpus."""
-    for tei, fallback_id, number in outermost(root, "TEI", document.stem):
-        paper = _paper(tei, fallback_id)
-        if paper.title or paper.abstract or paper.body:
-            yield paper
-        else:
-            which = f"TEI document {number}" if number else "the TEI"
-            yield InputError(document.name, f"{which} has no title, abstract or body")
-
-
-def _paper(tei: Element, fallback_id: str) -> Paper:
-    for element in tei.iter():
-        element.tag = local_name(element)
+def draft(tei: Element) -> Draft:
     titles = tei.findall("teiHeader/fileDesc/titleStmt/title") + tei.findall("teiHeader//sourceDesc//analytic/title")
     title = next(filter(None, map(_text, titles)), "")
     abstracts = tei.findall("teiHeader/profileDesc/abstract") + tei.findall("text/front//div[@type='abstract']")
@@ -45,15 +23,8 @@ def _paper(tei: Element, fallback_id: str) -> Paper:
     # GROBID files whatever follows the references as an annex, and some journals print their Methods there.
     for annex in tei.iterfind("text/back/div[@type='annex']"):
         body += [Heading("Appendix"), *_blocks(annex)]
-    return assemble(_id(tei) or fallback_id, title, body, _blocks(abstracts[0]) if abstracts else ())
-
-
-def _id(tei: Element) -> str | None:
-    ids: dict[str, str] = {}
-    for element in tei.iterfind("teiHeader/fileDesc//idno"):
-        ids.setdefault(element.get("type", "").lower(), (element.text or "").strip())
-    pmcid = _PMCID.fullmatch(ids.get("pmcid", ""))
-    return f"PMC{pmcid[1]}" if pmcid else ids.get("doi")
+    id = article_id(tei.findall("teiHeader/fileDesc//idno"), "type")
+    return Draft(body, title, list(_blocks(abstracts[0])) if abstracts else (), id)
 
 
 def _blocks(parent: Element, level: int = 0) -> Iterator[Block]:

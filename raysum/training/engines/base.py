@@ -8,7 +8,7 @@ from typing import Any
 from torch import Tensor, nn, optim
 
 from raysum.config.training import TrainConfig
-from raysum.training.optimizer import SLOTS
+from raysum.training.engines.optimizer import SLOTS
 from raysum.training.ranks import Ranks
 
 WEIGHTS = "weights"

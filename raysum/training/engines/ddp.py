@@ -9,7 +9,7 @@ from torch.nn.parallel import DistributedDataParallel
 
 from raysum.config.training import TrainConfig
 from raysum.training.engines.base import WEIGHTS, Engine, Objective
-from raysum.training.optimizer import build_optimizer
+from raysum.training.engines.optimizer import build_optimizer
 from raysum.training.ranks import Ranks
 
 

@@ -7,8 +7,9 @@ from typing import Any
 from torch import Tensor, nn
 
 from raysum.config.training import TrainConfig
+from raysum.logs import gather_libraries
 from raysum.training.engines.base import WEIGHTS, Engine, Objective
-from raysum.training.optimizer import build_optimizer
+from raysum.training.engines.optimizer import build_optimizer
 from raysum.training.ranks import Ranks
 
 # ZeRO 3 leaves parameters with fewer elements whole on every rank.
@@ -52,6 +53,7 @@ def _import_deepspeed(on_gpu: bool) -> Any:
     import deepspeed
 
     deepspeed.utils.logger.setLevel(logging.ERROR)
+    gather_libraries()
     if not on_gpu:
         # Otherwise the first start compiles an extension for minutes, and a killed build hangs every later one.
         deepspeed.ops.__compatible_ops__["deepspeed_shm_comm"] = False

@@ -4,11 +4,11 @@ from collections import Counter
 from types import SimpleNamespace
 
 import pytest
-import requests
 
 import raysum
 from raysum import RaysumError, UsageError
-from raysum.corpus.pmc.bucket import Bucket, Patience
+from raysum.config.fetch import FetchSettings
+from raysum.corpus.pmc.bucket import Bucket
 from raysum.storage.location import Location
 from tests.cluster.conftest import bucket  # noqa: F401
 from tests.support.papers import write_splits
@@ -44,7 +44,7 @@ def mirror(server):
 @pytest.fixture(autouse=True)
 def pauses(monkeypatch):
     taken = []
-    monkeypatch.setattr("raysum.corpus.pmc.bucket.time", SimpleNamespace(sleep=taken.append))
+    monkeypatch.setattr("botocore.endpoint.time", SimpleNamespace(sleep=taken.append))
     return taken
 
 
@@ -81,27 +81,28 @@ def test_first_counts_only_articles_that_pass_and_can_be_raised(mirror, tmp_path
         raysum.fetch(out=tmp_path, first=3, licences="CC0", **mirror.options)
 
 
-def test_listings_are_followed_across_pages(mirror):
-    with relay(mirror, lambda path: None) as (endpoint, seen), requests.Session() as session:
-        listing = Bucket(f"{endpoint}/{mirror.name}", session, Patience(), page_size=2)
+def test_listings_are_followed_across_pages(mirror, monkeypatch):
+    monkeypatch.setattr("raysum.corpus.pmc.bucket._PAGE_SIZE", 2)
+    with relay(mirror, lambda path: None) as (endpoint, seen):
+        listing = Bucket(FetchSettings(bucket=mirror.name, endpoint=endpoint))
         assert list(listing.ids()) == [f"PMC{number}" for number in (1, 10, 11, 12, 13, 2, 3, 4, 5, 6)]
         assert len(seen) == 6
         assert listing.newest_version("PMC1") == 10
 
 
-def test_passing_faults_are_retried_with_growing_pauses_and_no_credentials(mirror, tmp_path, pauses):
+def test_passing_faults_are_retried_after_a_pause_and_with_no_credentials(mirror, tmp_path, pauses):
     faults = [503, "cut", "garble", 429]
     with relay(mirror, lambda path: faults.pop() if faults and path.endswith(".xml") else None) as (endpoint, seen):
         result = raysum.fetch("PMC1", out=tmp_path, bucket=mirror.name, endpoint=endpoint)
     assert (result.skipped, (tmp_path / "PMC1.xml").read_text()) == ({}, "<version10/>")
-    assert pauses == pytest.approx([1, 2, 4, 8], rel=0.25)
+    assert (faults, len(pauses)) == ([], 2)
     assert not any("Authorization" in headers or "made-up" in path for path, headers in seen)
 
 
 def test_a_wrong_checksum_leaves_no_file_and_a_rerun_fetches_only_that(mirror, tmp_path):
     with relay(mirror, lambda path: "garble" if path.endswith("PMC2.1.xml") else None) as (endpoint, _):
         result = raysum.fetch(["PMC2", "PMC3"], out=tmp_path, bucket=mirror.name, endpoint=endpoint)
-    assert result.skipped == {"PMC2": "the download failed: the checksum doesn't match, after 5 attempts"}
+    assert result.skipped == {"PMC2": "the download failed: cut short or with a wrong checksum, in 5 attempts"}
     assert articles(tmp_path) == ["PMC3"]
     with relay(mirror, lambda path: None) as (endpoint, seen):
         result = raysum.fetch(["PMC2", "PMC3"], out=tmp_path, bucket=mirror.name, endpoint=endpoint)

@@ -11,10 +11,10 @@ import pytest
 
 import raysum
 from raysum import Summarizer
+from raysum.api.configs import load_training_config
 from raysum.api.demo import sample_articles
-from raysum.api.training import load_training_config
+from raysum.inference.summarizer import BUILT_IN_FOLDER
 from raysum.models.bundle import Bundle
-from raysum.models.extractor.built_in import BUILT_IN_FOLDER
 from raysum.text.readability import is_readable
 from raysum.text.rouge import rouge
 from tests.support.papers import make_paper

@@ -8,11 +8,11 @@ import torch
 from pydantic import ValidationError
 
 from raysum.config.extractor import ExtractorConfig
+from raysum.models.bundle import load_weights, save_weights
 from raysum.models.extractor.picking import Judgement, pick
 from raysum.models.extractor.task import ExtractTask
 from raysum.models.extractor.word_reader import count_losses
 from raysum.models.task import Setup
-from raysum.models.weights import load_weights, save_weights
 from raysum.paper import Budget, Section, Sentence
 from raysum.text.ngrams import NGrams
 from tests.support.models import WORD_READER

@@ -4,9 +4,9 @@ import pytest
 import torch
 
 from raysum import Summarizer, UsageError
-from raysum.api.training import load_training_config
+from raysum.api.configs import load_training_config
+from raysum.api.train import open_training_corpus
 from raysum.config.extractor import RolesConfig
-from raysum.distributed.train import open_training_corpus
 from raysum.models.roles.labeller import labeller_fingerprint
 from raysum.models.roles.task import RolesTask
 from raysum.paper import ROLES, Paper, Section, Sentence
@@ -80,7 +80,7 @@ def test_it_learns_roles_and_gives_every_body_sentence_one(encoder, tmp_path):
 
 
 def test_a_labeller_and_a_summarizer_cant_stand_in_for_each_other(labeller, model):
-    with pytest.raises(UsageError, match="is a role labeller, and writes no summaries"):
+    with pytest.raises(UsageError, match="writes no summaries: its task is 'roles'"):
         Summarizer.load(labeller).summarize(make_paper(1))
     with pytest.raises(UsageError, match="isn't a role labeller"):
         labeller_fingerprint(Location.of(model))

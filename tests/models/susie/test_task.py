@@ -6,15 +6,16 @@ from tokenizers import Tokenizer, decoders, models, pre_tokenizers, processors, 
 from transformers import AutoConfig, AutoModel, AutoModelForSeq2SeqLM, PreTrainedTokenizerFast
 
 from raysum.config.extractor import ExtractorConfig
+from raysum.config.model import Limits
 from raysum.config.susie import SusieConfig
 from raysum.errors import UsageError
+from raysum.models.bundle import load_weights, save_weights
 from raysum.models.extractor.task import ExtractTask
 from raysum.models.susie.compose import CUT_OFF, NO_SECTIONS, Draft, compose
 from raysum.models.susie.passage import best
 from raysum.models.susie.task import SusieTask
 from raysum.models.susie.vocabulary import WordCodec, join_words, split_words
-from raysum.models.task import Limits, Setup
-from raysum.models.weights import load_weights, save_weights
+from raysum.models.task import Setup
 from raysum.paper import Budget, Paper, Section, Sentence
 
 KINDS = ["introduction", "methods", "results", "conclusion"]

@@ -7,7 +7,10 @@ import zipfile
 import pytest
 
 from raysum.errors import InputError
-from raysum.readers import Document, find_sources, limits, unpack
+from raysum.readers import limits
+from raysum.readers.document import Document
+from raysum.readers.files.archives import unpack
+from raysum.readers.files.sources import find_sources
 from tests.support.files import tar, zipped
 
 

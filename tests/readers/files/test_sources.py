@@ -7,7 +7,8 @@ import pytest
 from pyarrow import fs
 
 from raysum.errors import InputError
-from raysum.readers import find_sources, read_all
+from raysum.readers import read_all
+from raysum.readers.files.sources import find_sources
 from raysum.storage import location as storage
 from tests.support.articles import article
 

@@ -7,9 +7,10 @@ import tracemalloc
 
 import pytest
 
-from raysum.corpus.staging import document_batches
-from raysum.readers import find_sources, unpack
 from raysum.readers.files import streams
+from raysum.readers.files.archives import unpack
+from raysum.readers.files.batches import document_batches
+from raysum.readers.files.sources import find_sources
 from tests.support.files import ROWS, json_lines, parquet, read_file, table, tar, zipped
 from tests.support.papers import make_paper
 
@@ -109,7 +110,7 @@ def test_a_bad_element_of_an_array_is_one_error(tmp_path):
     assert (first, null[:12], broken[:34], last) == ("m1", "set, line 8:", "set, line 9: the JSON is malformed", "m3")
     assert outcomes(read_file(tmp_path, json.dumps(ROWS)[:-1]))[2:] == [
         "m3",
-        "set: the JSON is truncated: it ends before its array does",
+        "set: the JSON's array is truncated or damaged, and can't be read to its end",
     ]
 
 

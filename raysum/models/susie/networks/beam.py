@@ -128,4 +128,4 @@ def _block_repeats(log_probs: Tensor, history: Tensor, size: int) -> None:
     ngrams = history.unfold(2, size, 1)
     tail = history[:, :, None, history.size(2) - size + 1 :]
     repeats = (ngrams[..., :-1] == tail).all(dim=3)
-    log_probs.scatter_add_(2, ngrams[..., -1], torch.where(repeats, -inf, 0.0))
+    log_probs.scatter_add_(2, ngrams[..., -1], torch.where(repeats, -inf, 0.0).to(log_probs.dtype))

@@ -1,34 +1,40 @@
-"""Scoring models on a corpus."""
+"""`evaluate`: score models on a corpus, on Ray Data."""
 
 import os
 from array import array
-from collections.abc import Iterable, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import asdict
 from functools import partial
+from itertools import chain
 from tempfile import TemporaryFile
 from typing import Any, get_args
 
-import numpy as np
-
+from raysum import plugins
 from raysum.api.arguments import Name, as_list
 from raysum.corpus.store import Corpus, Slice
+from raysum.distributed.capacity import require_plugins, require_shared, uses_gpu
+from raysum.distributed.fanout import map_items, map_with_setup
+from raysum.distributed.session import ray_session
 from raysum.errors import UsageError
-from raysum.evaluation.analysis import Analysis, Observations
-from raysum.evaluation.scores import MEASURES, RESAMPLES, Evaluation, compare
+from raysum.evaluation.analysis import Analysis, Observation, Observations, observe
+from raysum.evaluation.scores import RESAMPLES, Evaluation, compare, measure
 from raysum.inference.render import json_line
-from raysum.models.bundle import Bundle
-from raysum.models.extractor.built_in import is_built_in, name_for_workers
-from raysum.paper import Budget, Paper
+from raysum.inference.summarizer import Summarizer, summarize_with_scores
+from raysum.paper import Budget, Paper, Summary
 from raysum.progress import progress
 from raysum.storage.location import Location
 from raysum.text import rouge
-from raysum.text.baselines import BASELINES, ORACLE
+from raysum.text.baselines import BASELINES, ORACLE, oracle
 from raysum.tracking.comparison import log_comparison
-from raysum.tracking.models import locate_model
+from raysum.tracking.models import name_for_workers
 
 _MOST_SLICES = 256
 _SMALLEST_SLICE = 16
+
+_Scored = tuple[Summary, dict[str, float], Observation | None]
+_Score = Callable[[Slice], list[_Scored]]
 
 
 def evaluate(
@@ -61,15 +67,11 @@ def evaluate(
         raise UsageError(f"the protocol is standard or longsumm, not {protocol!r}")
     if protocol == "longsumm" and budget == Budget():
         budget = Budget(words=rouge.LONGSUMM_TOKENS)
-    names = as_list(models)
+    names = [os.fspath(name) for name in as_list(models)]
     if not names or seed < 0 or (papers is not None and papers < 1) or device not in ("auto", "cpu", "gpu"):
         raise UsageError("evaluate needs a model, a seed of 0 or more, at least 1 paper, and device auto, cpu or gpu")
-    bundles = {
-        index: Bundle.open(locate_model(os.fspath(name)), settings).require_summarizer().location
-        for index, name in enumerate(names)
-        if name != ORACLE and name not in BASELINES
-    }
-    if settings and not bundles:
+    located = [name_for_workers(name, settings) for name in names]
+    if settings and all(name == ORACLE or name in BASELINES for name in names):
         raise UsageError("baselines have no settings")
     if report and len(names) != 2:
         raise UsageError(f"a report compares two models, not {len(names)}")
@@ -78,30 +80,27 @@ def evaluate(
     count = min(papers or opened.counts[split], opened.counts[split])
     parts = opened.slices(split, max(count // _MOST_SLICES, _SMALLEST_SLICE), count)
 
-    from raysum.distributed.capacity import require_shared
-    from raysum.distributed.predict import Scoring, score_papers
-    from raysum.distributed.session import ray_session
-
     results = []
     # Both files are opened first, so that a place that can't be written to is refused before the work.
     with _writer(report) as page, TemporaryFile() as spool:
         observations = [Observations(spool) for _ in names]
         with _writer(predictions) as file, ray_session():
-            require_shared([opened.location, *(place for place in bundles.values() if not is_built_in(place))])
-            for index, name in enumerate(os.fspath(name) for name in names):
-                model = name_for_workers(bundles[index]) if index in bundles else name
-                values = array("d")
-                scored = score_papers(model, settings or {}, parts, Scoring(budget, protocol, bool(report)), device)
+            require_plugins(plugins.METRICS)
+            require_shared([opened.location, *(place for _, places in located for place in places)])
+            for name, (model, _), observed in zip(names, located, observations, strict=True):
+                columns: dict[str, array[float]] = defaultdict(lambda: array("d"))
+                scorer = partial(_scorer, model, settings, budget, protocol, bool(report))
                 with progress(f"Scoring {name}", count) as update:
-                    for done, (summary, measures, observation) in enumerate(scored, 1):
-                        values.extend(measures[key] for key in MEASURES)
+                    for done, (summary, measures, observation) in enumerate(_scored(scorer, model, parts, device), 1):
+                        for key, value in measures.items():
+                            columns[key].append(value)
                         update(done, "")
                         if observation:
-                            observations[index].add(observation, measures)
+                            observed.add(observation, measures)
                         if file:
                             line = json_line({"model": name, **summary.to_dict(), "scores": measures})
                             file.write(f"{line}\n".encode())
-                results.append((name, np.array(values).reshape(-1, len(MEASURES))))
+                results.append((name, columns))
         signature = rouge.signature(protocol, "LongSumm's summary" if is_longsumm else "the abstract")
         method = {"rouge": signature, "resamples": RESAMPLES, "seed": seed}
         data = {"corpus": opened.fingerprint, "split": split, "papers": count}
@@ -114,6 +113,34 @@ def evaluate(
     if report:
         log_comparison(evaluation, html)
     return evaluation
+
+
+def _scored(scorer: Callable[[bool], _Score], model: str, parts: Sequence[Slice], device: str) -> Iterator[_Scored]:
+    """In the corpus's order. A trained model is loaded once on each worker."""
+    if model == ORACLE or model in BASELINES:
+        return chain.from_iterable(map_items(lambda part: scorer(False)(part), parts))
+    gpu = uses_gpu(device)
+    return chain.from_iterable(map_with_setup(partial(scorer, gpu), parts, gpu))
+
+
+def _scorer(
+    model: str, settings: Mapping[str, Any] | None, budget: Budget, protocol: rouge.Protocol, observed: bool, gpu: bool
+) -> _Score:
+    """`observed` is whether to gather what the report's analysis needs."""
+    options: dict[str, Any] = {} if model in BASELINES else {"device": "gpu" if gpu else "cpu", "settings": settings}
+    summarizer = None if model == ORACLE else Summarizer.load(model, **options)
+
+    def score(part: Slice) -> list[_Scored]:
+        papers = part.papers()
+        written = (
+            summarize_with_scores(summarizer, papers, budget) if summarizer else [(oracle(p), None) for p in papers]
+        )
+        return [
+            (summary, measure(paper, summary, protocol), observe(paper, summary, scores) if observed else None)
+            for paper, (summary, scores) in zip(papers, written, strict=True)
+        ]
+
+    return score
 
 
 def _writer(file: Name | None) -> AbstractContextManager[Any]:

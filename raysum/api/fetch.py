@@ -1,4 +1,4 @@
-"""Downloading articles."""
+"""`fetch`: download open-access articles from PMC."""
 
 from collections.abc import Iterable, Sequence
 from contextlib import ExitStack
@@ -9,12 +9,15 @@ from raysum.config.fetch import PMC_BUCKET, FetchSettings
 from raysum.config.loading import validate
 from raysum.corpus.pmc.download import Download, Outcome, Wanted
 from raysum.corpus.pmc.ids import read_ids
-from raysum.corpus.pmc.job import FetchResult, RunBatches, fetch_articles
+from raysum.corpus.pmc.job import FetchResult, fetch_articles
+from raysum.distributed.capacity import require_shared
+from raysum.distributed.fanout import map_items
+from raysum.distributed.session import ray_session
 from raysum.errors import UsageError
 from raysum.progress import say
 from raysum.storage.location import Location
 
-# Below this, starting Ray would be much of the run.
+# With fewer articles than this, starting Ray would take much of the run.
 _RAY_FROM = 5000
 
 
@@ -41,13 +44,14 @@ def fetch(
     with ExitStack() as stack:
 
         @cache
-        def on_ray() -> RunBatches:
-            from raysum.distributed.fetch import downloading_on_ray
-
-            return stack.enter_context(downloading_on_ray(download))
+        def start_ray() -> None:
+            stack.enter_context(ray_session())
+            require_shared(writable=download.out)
 
         def run_batches(batches: Sequence[Sequence[Wanted]]) -> Iterable[list[Outcome]]:
-            large = sum(map(len, batches)) >= _RAY_FROM
-            return on_ray()(batches) if (large if ray is None else ray) else map(download.run, batches)
+            if ray or (ray is None and sum(map(len, batches)) >= _RAY_FROM):
+                start_ray()
+                return map_items(download.run, batches)
+            return map(download.run, batches)
 
         return fetch_articles(download, listed, run_batches)

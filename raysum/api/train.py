@@ -1,14 +1,17 @@
-"""One training run, from a checked config to `<output>/model`."""
+"""`train`: one run, from a config to `<output>/model`."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import Any
 
+import numpy as np
 from filelock import FileLock
 
-from raysum.config.loading import flatten
+from raysum.api.arguments import Name
+from raysum.api.configs import load_training_config
+from raysum.config.loading import Overrides, flatten
 from raysum.config.training import TrainConfig
 from raysum.corpus.store import Corpus, Slice
 from raysum.distributed.capacity import require_room, require_shared_run
@@ -21,15 +24,15 @@ from raysum.models.bundle import Bundle
 from raysum.progress import progress, say
 from raysum.storage.lease import lease
 from raysum.storage.location import Location
+from raysum.storage.log_file import log_file
 from raysum.storage.node_cache import cache_folder
 from raysum.tracking.models import locate_model
 from raysum.tracking.record import Record
 from raysum.tracking.store import tracking_uri
 from raysum.training.events import Event, Notice, Progress, Stopped, Validated
+from raysum.training.examples import INDEX, write_index, write_part
 from raysum.training.run_folder import TRACKING_FILE, RunFolder
-
-if TYPE_CHECKING:
-    import numpy as np
+from raysum.training.setup import examples_folder, initial_task
 
 
 @dataclass(frozen=True)
@@ -49,6 +52,11 @@ class Supervisor:
 
     folder: Location
     reason_to_stop: Callable[[Event], str | None]
+
+
+def train(config: Name | Mapping[str, Any], overrides: Overrides = ()) -> TrainResult:
+    """Train on Ray Train, or resume. `config` is a YAML file or a mapping; `overrides` has dotted keys."""
+    return train_model(load_training_config(config, overrides))
 
 
 def open_training_corpus(config: TrainConfig) -> Corpus:
@@ -75,7 +83,7 @@ def train_model(config: TrainConfig, supervisor: Supervisor | None = None) -> Tr
             record = _open_record(config, folder, supervisor)
             record.close()
         else:
-            with ray_session():
+            with log_file(folder.location), ray_session():
                 require_room(config)
                 if not supervisor:
                     require_shared_run(config)
@@ -97,12 +105,8 @@ def train_model(config: TrainConfig, supervisor: Supervisor | None = None) -> Tr
 
 def _set_up(config: TrainConfig, corpus: Corpus, folder: RunFolder, is_new: bool) -> Location:
     """Returns the folder of tokenized examples."""
-    # torch takes seconds to import, so every quick check comes first.
-    from raysum.training.examples import INDEX
-    from raysum.training.setup import examples_folder, finish_examples, initial_task
-
     if is_new:
-        # Left by an attempt with other settings, which saved nothing.
+        # These may be left over from an attempt with other settings, which saved nothing.
         folder.scratch.remove()
         (folder.location / TRACKING_FILE).remove()
     folder.record(config, corpus.fingerprint)
@@ -117,13 +121,11 @@ def _set_up(config: TrainConfig, corpus: Corpus, folder: RunFolder, is_new: bool
                 for result in map_with_setup(partial(_tokenizer, folder.initial_model, examples), [*enumerate(parts)]):
                     written.append(result)
                     update(len(written), "")
-            finish_examples(written, parts, examples)
+            write_index(written, examples)
     return examples
 
 
-def _tokenizer(model: Location, folder: Location) -> "Callable[[tuple[int, Slice]], tuple[np.ndarray, int]]":
-    from raysum.training.examples import write_part
-
+def _tokenizer(model: Location, folder: Location) -> Callable[[tuple[int, Slice]], tuple[np.ndarray, int]]:
     task = Bundle.open(model).task()
     return lambda part: write_part(task, part[1], part[0], folder)
 

@@ -1,16 +1,18 @@
-"""The command that builds a corpus."""
+"""`raysum prepare`."""
 
 from typing import Annotated, Literal
 
-from typer import Option
+from typer import Context, Option
 
 import raysum
-from raysum.cli.options import IdColumn, Inputs, SummaryColumn, TextColumn, TitleColumn
+from raysum.cli import options
+from raysum.inference.render import statistics_table
 from raysum.progress import say, show
 
 
 def prepare(
-    inputs: Inputs,
+    context: Context,
+    inputs: options.Inputs,
     out: Annotated[str, Option(help="The corpus's folder or storage URI.")],
     recipe: Annotated[
         Literal["pmc-sa", "arxiv", "pubmed", "arxiv-long", "pubmed-long", "longsumm", "roles"] | None,
@@ -28,32 +30,15 @@ def prepare(
     roles: Annotated[
         str | None, Option(metavar="MODEL", help="A trained role labeller, to give every sentence its role.")
     ] = None,
-    text_column: TextColumn = None,
-    summary_column: SummaryColumn = None,
-    id_column: IdColumn = None,
-    title_column: TitleColumn = None,
+    text_column: options.TextColumn = None,
+    summary_column: options.SummaryColumn = None,
+    id_column: options.IdColumn = None,
+    title_column: options.TitleColumn = None,
     overwrite: Annotated[bool, Option("--overwrite", help="Replace a corpus that is already there.")] = False,
+    verbose: options.Verbose = False,
 ) -> None:
     """Parse, label and split papers into a corpus."""
-    from raysum.inference.render import statistics_table
-
-    result = raysum.prepare(
-        inputs,
-        out,
-        recipe=recipe,
-        oracle=oracle,
-        oracle_sentences=oracle_sentences,
-        val_share=val_share,
-        test_share=test_share,
-        val_ids=val_ids,
-        test_ids=test_ids,
-        text_column=text_column,
-        summary_column=summary_column,
-        id_column=id_column,
-        title_column=title_column,
-        overwrite=overwrite,
-        roles=roles,
-    )
+    result = raysum.prepare(**options.arguments(context))
     counts = ", ".join(f"{count} {name}" for name, count in result.counts.items())
     show(f"{result.corpus}: {counts}; fingerprint {result.fingerprint}")
     for cause, count in result.reject_causes.items():

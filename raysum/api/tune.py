@@ -1,22 +1,27 @@
-"""A sweep, from a checked config to its ranking and best model."""
+"""`tune`: a sweep, from a config to its ranking and best model."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any
 
-from raysum.config.loading import flatten
+from raysum.api.arguments import Name
+from raysum.api.configs import load_sweep
+from raysum.api.train import Supervisor, open_training_corpus, train_model
+from raysum.config.loading import Overrides, flatten
 from raysum.config.sweep import Range
 from raysum.corpus.store import Corpus
 from raysum.distributed.capacity import require_room, require_shared_run, room_for, worker_resources
 from raysum.distributed.session import ray_session
-from raysum.distributed.train import open_training_corpus
-from raysum.errors import RaysumError
+from raysum.errors import RaysumError, describe
 from raysum.progress import progress, say
 from raysum.storage.lease import lease
+from raysum.storage.log_file import log_file
 from raysum.sweeps.ranking import publish, ranked, ranking_rows
 from raysum.sweeps.search import trial_count
 from raysum.sweeps.trials import Sweep, Trial, show_value
 from raysum.tracking.record import Record
 from raysum.tracking.store import tracking_uri
+from raysum.training.events import Event, Notice, Stopped, Validated
 
 
 @dataclass(frozen=True)
@@ -28,17 +33,19 @@ class TuneResult:
     mlflow_run: str | None
 
 
-def tune_models(sweep: Sweep) -> TuneResult:
+def tune(config: Name | Mapping[str, Any], overrides: Overrides = ()) -> TuneResult:
+    """Search the config's `sweep.space` on Ray Tune, or resume the search."""
+    sweep = load_sweep(config, overrides)
     samples = sweep.sample_configs()
     corpus = open_training_corpus(sweep.base)
     tracking = sweep.base.tracking
     with lease(sweep.location):
         sweep.claim(corpus.fingerprint)
-        with ray_session():
-            for config in samples:
-                require_room(config)
+        with log_file(sweep.location), ray_session():
+            for sample in samples:
+                require_room(sample)
             require_shared_run(sweep.base)
-            room = min(room_for(worker_resources(config)) // config.workers for config in samples)
+            room = min(room_for(worker_resources(sample)) // sample.workers for sample in samples)
             record = Record(sweep.location, tracking.experiment, tracking.run_name or sweep.location.name)
             with record.running():
                 _describe(record, sweep, corpus)
@@ -88,8 +95,34 @@ def _search(sweep: Sweep, concurrency: int) -> list[Trial]:
             update(len(ended), "")
 
         update(len(ended), "")
-        run_trials(sweep, concurrency, tracking_uri(), on_end)
+        run_trials(sweep, _run_trial, concurrency, tracking_uri(), on_end)
     return ranked(sweep.trials())
+
+
+def _run_trial(
+    sweep: Sweep, trial: Trial, report: Callable[[dict[str, float]], None], asked_to_stop: Callable[[], str | None]
+) -> None:
+    def reason_to_stop(event: Event) -> str | None:
+        # An early truncation stage scores low by design, so it isn't judged. Nor is a trial that has already ended.
+        if isinstance(event, Validated) and event.at_full_length and event.budget_used < 1:
+            trial.history.append((event.budget_used, event.metrics["val/score"]))
+            sweep.save(trial)
+            report({"budget_used": event.budget_used, "score": event.metrics["val/score"]})
+        if isinstance(event, Notice):
+            trial.notices.append(event.text)
+        return asked_to_stop()
+
+    trial.cause, trial.notices = "", []
+    try:
+        trial.steps = train_model(sweep.config_of(trial), Supervisor(sweep.location, reason_to_stop)).steps
+        trial.status = "finished"
+    except Stopped as stop:
+        trial.steps, trial.status = stop.step, "pruned" if stop.reason == "pruned" else "unfinished"
+    except (RaysumError, OSError) as error:
+        trial.status, trial.cause = "failed", describe(error)
+    if best := sweep.folder(trial).best():
+        trial.validation = best["validation"]
+    sweep.save(trial)
 
 
 def _review(record: Record, sweep: Sweep, trials: Sequence[Trial]) -> None:

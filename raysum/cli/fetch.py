@@ -1,18 +1,20 @@
-"""The command that downloads articles."""
+"""`raysum fetch`."""
 
 from collections import Counter
 from itertools import islice
 from typing import Annotated
 
-from typer import Argument, Exit, Option
+from typer import Argument, Context, Exit, Option
 
 import raysum
+from raysum.cli import options
 from raysum.progress import say, show
 
 _MOST_NAMED = 20
 
 
 def fetch(
+    context: Context,
     out: Annotated[str, Option(help="The articles' folder or storage URI.")],
     ids: Annotated[
         list[str] | None,
@@ -26,11 +28,10 @@ def fetch(
     bucket: Annotated[str, Option(help="A bucket that has PMC's layout.")] = "pmc-oa-opendata",
     endpoint: Annotated[str | None, Option(metavar="URL", help="An S3-compatible server, instead of Amazon's.")] = None,
     ray: Annotated[bool | None, Option("--ray/--no-ray", help="Download on Ray. By default, large lists are.")] = None,
+    verbose: options.Verbose = False,
 ) -> None:
     """Download PMC open-access articles. The same command again resumes."""
-    result = raysum.fetch(
-        ids or (), out=out, first=first, licences=licences or (), bucket=bucket, endpoint=endpoint, ray=ray
-    )
+    result = raysum.fetch(**options.arguments(context))
     for id, cause in islice(result.skipped.items(), _MOST_NAMED):
         say(f"{id}: {cause}")
     show(f"{result.folder}: {result.fetched} fetched, {result.present} already there, {len(result.skipped)} skipped")
