@@ -14,6 +14,7 @@ from tests.support.models import extractor_config, write_encoder
 from tests.support.papers import write_splits
 from tests.support.pipeline import build_corpus, set_up_run
 from tests.support.ranks import RankPool
+from tests.support.s3 import served_bucket
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -76,3 +77,10 @@ def pool():
     ranks = RankPool()
     yield ranks
     ranks.close()
+
+
+@pytest.fixture(scope="module")
+def bucket():
+    """An empty bucket on a local S3 server, with its credentials in the environment."""
+    with served_bucket() as bucket:
+        yield bucket

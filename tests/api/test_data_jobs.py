@@ -22,7 +22,6 @@ from raysum.paper import ROLES
 from raysum.storage.location import Location
 from raysum.text.rouge import rouge
 from raysum.training.examples import Examples
-from tests.cluster.conftest import bucket  # noqa: F401
 from tests.support.models import extractor_config
 from tests.support.papers import make_paper, to_jats, write_articles
 from tests.support.pipeline import build_corpus, set_up_run
@@ -91,7 +90,7 @@ def test_a_recipe_reads_a_pipe_and_its_corpus_is_scored_by_its_protocol(tmp_path
     assert (evaluation.settings["words"], "LongSumm's protocol" in evaluation.settings["rouge"]) == (600, True)
 
 
-def test_fetch_on_ray_equals_fetch_here(bucket, tmp_path):  # noqa: F811
+def test_fetch_on_ray_equals_fetch_here(bucket, tmp_path):
     mirror = Mirror(bucket)
     for number in range(1, 5):
         mirror.add(number, is_retracted=number == 2)

@@ -10,7 +10,6 @@ from raysum import RaysumError, UsageError
 from raysum.config.fetch import FetchSettings
 from raysum.corpus.pmc.bucket import Bucket
 from raysum.storage.location import Location
-from tests.cluster.conftest import bucket  # noqa: F401
 from tests.support.papers import write_splits
 from tests.support.pipeline import build_corpus
 from tests.support.pmc import Mirror, relay
@@ -20,7 +19,7 @@ pytestmark = pytest.mark.slow
 
 
 @pytest.fixture(scope="module")
-def server(bucket):  # noqa: F811
+def server(bucket):
     return bucket
 
 
