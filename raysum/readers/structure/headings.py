@@ -31,6 +31,7 @@ _REFERENCES = re.compile(
 )
 _APPENDIX = re.compile(
     r"(?:[a-h] )?(?:appendix|appendices|annex|anexos?|apendices?)\b|supplementary (?:methods|notes?|text)\b"
+    r"|(?:open peer review|(?:referee|reviewer) reports?|decision letter)$"
 )
 # The organ, and a treaty's "Annex I countries".
 _NO_APPENDIX = re.compile(r"(?:Appendix|Annex)(?: [A-Z\d]{1,3})? (?!(?:to|for|on)\b)[a-z]{2}")
@@ -41,7 +42,7 @@ _ABOUT_THE_ARTICLE = re.compile(
     r"|(?:research )?highlights|graphical abstract|(?:author|lay|plain language) summary|e ?life digest"
     r"|orcid(?: i ?ds?)?|editor s (?:evaluation|summary)|funding information|figure (?:legends|captions)|figures|tables"
     r"|about the authors?|(?:author )?biograph(?:y|ies)|related articles|reporting summary"
-    r"|grant information|open peer review|editorial note.*|colaboradores|colaboracion|contribuci\w+ de .*autor\w*"
+    r"|grant information|editorial note.*|colaboradores|colaboracion|contribuci\w+ de .*autor\w*"
 )
 # In front of the body, these stand beside the abstract. Further on they are sections like any other.
 _SIDE_ABSTRACT = re.compile(

@@ -31,7 +31,7 @@ _NOT_A_NAME = (
 _PARTICLES = r"(?:(?:van|von|der?|den|del|da|di|dos|du|la|le|ten?|ter) ){0,2}"
 _NAME = rf"{_PARTICLES}(?!{_NOT_A_NAME})[A-ZÀ-ÞĀ-Ž][^\s\d,;:()=&]{{0,30}}+"
 # The Brazilian standard parts one work's authors by semicolons: "(Dumas; Silva, 2017)".
-_COAUTHORS = r"(?:(?:^|(?<=^ )|(?<=, ))(?:[A-ZÀ-Þ][\w-]{0,30}[a-zà-ÿ]; ){1,8})?"
+_COAUTHORS = r"(?:(?:^|(?<=^ )|(?<=, ))(?:[A-ZÀ-Þ][a-zà-ÿ][\w-]{1,30}; ){1,8}(?=[\w-]+, \d))?"
 _NEXT_WORK = re.compile(r"(?<![a-zà-ÿ]{2});")
 _AUTHOR_YEAR = re.compile(
     rf"(?<![^\s,;]){_COAUTHORS}(?P<authors>{_NAME}(?:(?:,? (?:and|&|y|e|of|for) |,? ){_NAME}){{0,7}}+"
