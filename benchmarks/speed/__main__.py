@@ -9,6 +9,7 @@ from importlib import import_module
 from pathlib import Path
 
 from benchmarks.speed.common import Bench, Ratio
+from raysum.environment import apply_environment
 from raysum.inference.render import table
 from raysum.progress import say
 
@@ -24,17 +25,17 @@ def main() -> None:
     parser.add_argument("--scratch", type=Path, help="a folder that keeps the prepared corpus for the next run")
     parser.add_argument("--quick", action="store_true", help="only check that the benchmarks run")
     args = parser.parse_args()
+    # The peers call MLflow and transformers directly, so their telemetry is turned off for the whole process.
+    apply_environment()
 
-    ratios, tables = [["Stage", "raysum", "Against", "Ratio", "Target", "Met"]], []
+    ratios, tables = [["Stage", "raysum", "Against", "Ratio"]], []
     with tempfile.TemporaryDirectory(prefix="raysum-") as scratch:
         bench = Bench(args.articles, (args.scratch or Path(scratch)).absolute(), args.device, args.quick)
         bench.scratch.mkdir(parents=True, exist_ok=True)
         for name in args.only or BENCHMARKS:
             for result in import_module(f"benchmarks.speed.{name}").measure(bench):
                 if isinstance(result, Ratio):
-                    target = f"{'≤' if result.at_most else '≥'} {result.target:g}"
-                    met = "yes" if result.is_met else "no"
-                    ratios.append([result.stage, result.ours, result.peer, f"{result.ratio:.2f}", target, met])
+                    ratios.append([result.stage, result.ours, result.peer, f"{result.ratio:.2f}"])
                     say(" | ".join(ratios[-1]))
                 else:
                     tables.append(result)

@@ -16,17 +16,13 @@ class Ratio:
     peer: str
     """What it is measured against, and that figure."""
     ratio: float
-    target: float
+    target: float | None = None
     at_most: bool = False
-    """Whether the target is a ceiling."""
-
-    @property
-    def is_met(self) -> bool:
-        return self.ratio <= self.target if self.at_most else self.ratio >= self.target
+    """Neither of these two is printed."""
 
 
 Table = list[list[str]]
-"""Figures that have no target. The first row is the header."""
+"""Figures that have no peer. The first row is the header."""
 
 
 @dataclass

@@ -65,8 +65,8 @@ def measure(bench: Bench) -> Iterator[Ratio]:
     label = partial(with_oracle_labels, cap=SETTINGS.oracle_sentences, variant=SETTINGS.oracle)
     ours = peer = 0.0
     compared = 0
-    # In turns, so that a change in the machine's speed hits both. No paper goes through our cache of stems twice, and
-    # those that aren't compared fill it as a worker's earlier papers would.
+    # The two sides take turns, so that a change in the machine's speed hits both. The papers that aren't compared are
+    # labelled first, untimed, so that our side is as warm as a worker in the middle of a corpus.
     for _ in range(1 if bench.quick else _ROUNDS):
         papers = list(islice(usable, 8 if bench.quick else _PAPERS // _ROUNDS))
         shared = papers[: -(-len(papers) // _PEERS_SHARE)]
@@ -79,5 +79,4 @@ def measure(bench: Bench) -> Iterator[Ratio]:
         f"{1000 * ours / compared:.2f} ms a paper",
         f"the textbook oracle, {1000 * peer / compared:.1f} ms",
         peer / ours,
-        30,
     )

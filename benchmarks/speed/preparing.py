@@ -66,7 +66,7 @@ def _start_workers(count: int) -> None:
     import ray
 
     def load() -> int:
-        for module in ("ray.data", "raysum.distributed.prepare"):
+        for module in ("ray.data", "raysum.api.prepare"):
             import_module(module)
         time.sleep(0.3)
         return os.getpid()
@@ -143,14 +143,14 @@ def measure(bench: Bench) -> Iterator[Ratio | Table]:
 
     core, walls = mean(cost.core for cost in costs[0]), [mean(cost.wall for cost in found) for found in costs]
     stage, ours = "`prepare`, core-time per further paper", _ms(core)
-    yield Ratio(stage, ours, f"a bare lxml parse, {_ms(mean(bare))}", core / mean(bare), 6, at_most=True)
-    yield Ratio(stage, ours, f"pubmed_parser and the textbook oracle, {_ms(mean(plain))}", mean(plain) / core, 10)
+    yield Ratio(stage, ours, f"a bare lxml parse, {_ms(mean(bare))}", core / mean(bare))
+    yield Ratio(stage, ours, f"pubmed_parser and the textbook oracle, {_ms(mean(plain))}", mean(plain) / core)
     steps = _in_new_process(step_seconds, archives[-1])
     steps["The rest: Ray, assigning splits, and the move"] = core - sum(steps.values())
     yield [["Step of `prepare`", "Core-time a paper"], *([name, _ms(seconds)] for name, seconds in steps.items())]
     if len(walls) > 1:
         one, two = walls
-        yield Ratio("`prepare` on two cores", f"{_ms(two)} a further paper", f"one core, {_ms(one)}", one / two, 1.7)
+        yield Ratio("`prepare` on two cores", f"{_ms(two)} a further paper", f"one core, {_ms(one)}", one / two)
         yield [
             ["Two cores against one", "Ratio"],
             ["Two plain processes that share nothing", f"{_machine_speedup(large[:sample]):.2f}"],

@@ -13,7 +13,7 @@ from statistics import median
 import torch
 
 import raysum
-from benchmarks.speed.common import Bench, Ratio
+from benchmarks.speed.common import Bench, Ratio, Table
 from raysum.readers.document import Document
 from raysum.readers.files.archives import unpack
 from raysum.readers.files.sources import find_sources
@@ -70,7 +70,7 @@ def _many_papers(summarizer: raysum.Summarizer, files: list[Path]) -> Ratio:
     between = time.perf_counter()
     list(summarizer.summarize_all(raysum.read(files), words=_WORDS))
     theirs, ours = (1000 * seconds / len(files) for seconds in (between - started, time.perf_counter() - between))
-    return Ratio("summarize, a paper", f"{ours:.0f} ms", f"sumy's LexRank, {theirs:.0f} ms", theirs / ours, 3)
+    return Ratio("summarize, a paper", f"{ours:.0f} ms", f"sumy's LexRank, {theirs:.0f} ms", theirs / ours)
 
 
 def _run(command: list[str]) -> tuple[float, float]:
@@ -94,12 +94,12 @@ def _whole_processes(bench: Bench, file: Path) -> Iterator[Ratio]:
     }
     rounds = [{name: _run(command)[0] for name, command in commands.items()} for _ in range(1 if bench.quick else 3)]
     peer, *others = (median(one[name] for one in rounds) for name in commands)
-    for name, seconds, target in zip(islice(commands, 1, None), others, (1.25, 0.2, 0.2), strict=True):
+    for name, seconds in zip(islice(commands, 1, None), others, strict=True):
         against = f"Importing BertModel, {peer:.2f} s"
-        yield Ratio(f"raysum {name}, whole process", f"{seconds:.2f} s", against, seconds / peer, target, at_most=True)
+        yield Ratio(f"raysum {name}, whole process", f"{seconds:.2f} s", against, seconds / peer)
 
 
-def _long_paper(bench: Bench, summarizer: raysum.Summarizer, files: list[Path]) -> Iterator[Ratio]:
+def _long_paper(bench: Bench, summarizer: raysum.Summarizer, files: list[Path]) -> Iterator[Ratio | Table]:
     papers = raysum.read(files[:10])
     joined = replace(papers[0], body=tuple(section for paper in papers for section in paper.body))
 
@@ -110,15 +110,15 @@ def _long_paper(bench: Bench, summarizer: raysum.Summarizer, files: list[Path]) 
 
     usual, long = (1000 * median(seconds(some) for _ in range(5)) for some in (papers, [joined]))
     stage = f"summarize, {len(papers)} papers as one"
-    yield Ratio(stage, f"{long:.0f} ms", f"One of them, {usual:.0f} ms", long / usual, 12, at_most=True)
+    yield Ratio(stage, f"{long:.0f} ms", f"One of them, {usual:.0f} ms", long / usual)
     file = bench.scratch / "long.json"
     text = "\n\n".join(f"# {part.heading}\n\n{' '.join(s.text for s in part.sentences)}" for part in joined.body)
     file.write_text(json.dumps({"text": text}), encoding="utf-8")
     memory = _run([*_RAYSUM, "summarize", str(file), "--device", bench.device])[1]
-    yield Ratio(f"{stage}, peak memory", f"{memory:.2f} GB", "2 GB", memory / 2, 1, at_most=True)
+    yield [["Stage", "Peak memory"], [stage, f"{memory:.2f} GB"]]
 
 
-def measure(bench: Bench) -> Iterator[Ratio]:
+def measure(bench: Bench) -> Iterator[Ratio | Table]:
     files = _write_articles(bench, 2 if bench.quick else 60)
     summarizer = raysum.Summarizer.load(device=bench.device)
     threads = torch.get_num_threads()

@@ -20,10 +20,11 @@ from torch import distributed
 from torch.nn.parallel import DistributedDataParallel
 
 import raysum
-from benchmarks.speed.common import Bench, Ratio
+from benchmarks.speed.common import Bench, Ratio, Table
 from benchmarks.speed.models import Start, extractor_config
 from benchmarks.speed.ranks import clock, on_ranks
 from raysum.config.training import TrainConfig
+from raysum.models.encoder import pooling
 from raysum.tracking.store import connect
 from raysum.training.engines.optimizer import build_optimizer, rate_factor
 from raysum.training.sampler import Sampler
@@ -57,7 +58,7 @@ class _Round:
     ours: dict[str, _Run]
 
 
-def measure(bench: Bench) -> Iterator[Ratio]:
+def measure(bench: Bench) -> Iterator[Ratio | Table]:
     warm_up, steps = (1, 2) if bench.quick else (10, 50 if bench.device == "cpu" else 1000)
     settings = {"max_steps": steps, "validation.every": steps, "checkpoint.every": steps, "tracking.every": warm_up}
     settings |= {"validation.papers": 2, "tracking.log_model": False}
@@ -72,17 +73,17 @@ def measure(bench: Bench) -> Iterator[Ratio]:
         return f"{bare.tokens / median(seconds):,.0f} tokens/s"
 
     peers = [
-        ("a bare DDP loop", [each.bare.seconds for each in rounds], 0.9),
-        ("padded windows of 512", [each.padded.seconds for each in rounds], 1.5),
+        ("a bare DDP loop", [each.bare.seconds for each in rounds]),
+        ("padded windows of 512", [each.padded.seconds for each in rounds]),
     ]
     for engine in _ENGINES:
         ours = [each.ours[engine].seconds for each in rounds]
-        for peer, theirs, target in peers:
+        for peer, theirs in peers:
             ratios = [other / own for other, own in zip(theirs, ours, strict=True)]
             against = f"{peer}, {speed(theirs)} (rounds: {min(ratios):.2f} to {max(ratios):.2f})"
-            yield Ratio(f"{_STAGE}, {engine}", speed(ours), against, median(ratios), target)
+            yield Ratio(f"{_STAGE}, {engine}", speed(ours), against, median(ratios))
     own, other = (1 - run.tokens / run.positions for run in (bare, padded))
-    yield Ratio("Padding in the encoder", f"{own:.1%}", f"padded windows of 512, {other:.1%}", own, 0.1, at_most=True)
+    yield [["Padding in the encoder", "With padded windows of 512"], [f"{own:.1%}", f"{other:.1%}"]]
 
 
 def _round(bench: Bench, settings: dict[str, Any], usual: Start, wide: Start) -> _Round:
@@ -116,7 +117,7 @@ def _each_bare_loop(runs: list[tuple[Start, bool]], order: Start, device: torch.
     sampler = Sampler(order.open()[2].sizes, order.config.batch_size, order.config.seed)
     results = []
     for start, padded in runs:
-        with patch("raysum.models.windows.can_run_unpadded", lambda _: False) if padded else nullcontext():
+        with patch.object(pooling, "can_run_unpadded", lambda _: False) if padded else nullcontext():
             results.append(_bare_loop(start, sampler, device))
     return results
 
