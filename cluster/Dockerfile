@@ -13,9 +13,8 @@ ENV PATH=/opt/venv/bin:$PATH
 WORKDIR /opt/raysum
 COPY pyproject.toml constraints.txt README.md LICENSE ./
 COPY raysum raysum
-# boto3 is for the VM launcher's autoscaler, and for MLflow's artifacts on S3.
 # hadolint ignore=DL3013
-RUN pip install --no-cache-dir --constraint constraints.txt . boto3
+RUN pip install --no-cache-dir --constraint constraints.txt .
 COPY configs configs
 COPY jobs jobs
 

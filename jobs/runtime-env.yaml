@@ -8,7 +8,7 @@ env_vars:
   # `ray job stop` then acts as Ctrl-C does, and training has time to save a checkpoint.
   RAY_JOB_STOP_SIGNAL: SIGINT
   RAY_JOB_STOP_WAIT_TIME_S: "120"
-  # Nothing phones home. These are PRIVATE in raysum/environment.py.
+  # These turn off telemetry in every process of the job. They repeat PRIVATE in raysum/environment.py.
   RAY_USAGE_STATS_ENABLED: "0"
   RAY_USAGE_STATS_REPORT_URL: "disabled:"
   RAY_TRAIN_ENABLE_PREEMPTION_WATCHER: "0"
