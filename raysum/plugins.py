@@ -4,11 +4,19 @@ import tomllib
 from functools import cache
 from importlib.metadata import EntryPoint, distributions
 from pathlib import Path
+from traceback import walk_tb
 from typing import Any
 
 from raysum.errors import UsageError, first_line
 
 TASKS, READERS, METRICS = "raysum.tasks", "raysum.readers", "raysum.metrics"
+
+# These are known by their attributes, because the classes that define them are in layers which import this one.
+_CONTRACTS = {
+    TASKS: ("a subclass of raysum.extend.Task", ("Config", "create")),
+    READERS: ("a module with the functions recognises and read", ("recognises", "read")),
+    METRICS: ("a function", ("__call__",)),
+}
 
 
 @cache
@@ -38,7 +46,27 @@ def installed(group: str) -> dict[str, EntryPoint]:
 def load(group: str, name: str) -> Any:
     if (point := installed(group).get(name)) is None:
         raise UsageError(f"no installed package adds {name!r} to {group}; there are {', '.join(installed(group))}")
+    subject = f"{point.value}, which is {name!r} in {group},"
     try:
-        return point.load()
+        loaded = point.load()
     except Exception as error:  # Importing another package can fail in any way.
-        raise UsageError(f"{point.value}, which is {name!r} in {group}, can't be loaded: {first_line(error)}") from None
+        advice = f"repair or uninstall {point.dist.name if point.dist else 'raysum'}"
+        raise UsageError(f"{subject} can't be loaded ({_with_type(error)}): {advice}") from None
+    what, attributes = _CONTRACTS[group]
+    if not all(hasattr(loaded, attribute) for attribute in attributes):
+        raise UsageError(f"{subject} must be {what}")
+    return loaded
+
+
+def describe_fault(error: Exception) -> str:
+    """The message for an error that nobody foresaw. If it arose in a plugin's code, this says where."""
+    packages = {point.value.replace(":", ".").partition(".")[0] for point in _declared()} - {"raysum"}
+    for frame, line in reversed(list(walk_tb(error.__traceback__))):
+        module = frame.f_globals.get("__name__", "")
+        if module.partition(".")[0] in packages:
+            return f"the plugin {module} failed at line {line} ({_with_type(error)})"
+    return f"unexpected error ({_with_type(error)})"
+
+
+def _with_type(error: Exception) -> str:
+    return f"{type(error).__name__}: {first_line(error)}" if str(error).strip() else type(error).__name__

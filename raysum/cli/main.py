@@ -14,6 +14,7 @@ from raysum.cli import demo, evaluate, fetch, prepare, read, summarize, train, t
 from raysum.environment import apply_environment
 from raysum.errors import RaysumError, describe
 from raysum.logs import listening, log
+from raysum.plugins import describe_fault
 from raysum.progress import SAID, printable, say
 
 app = typer.Typer(
@@ -27,20 +28,24 @@ app = typer.Typer(
 
 
 class _Command(TyperCommand):
-    """Acts on `--verbose`, and turns the user's errors into one line and an exit status."""
+    """Acts on `--verbose`, and turns every error into one line and an exit status."""
 
     def invoke(self, context: Any) -> Any:
         with ExitStack() as stack:
-            if context.params.pop("verbose"):
+            if verbose := context.params.pop("verbose"):
                 stack.enter_context(listening(_show_entry))
             try:
                 return super().invoke(context)
-            except BrokenPipeError:
+            except (typer.Exit, BrokenPipeError):
                 raise  # Typer leaves quietly when the reader of our output, such as `head`, has gone.
             except (RaysumError, OSError) as error:
                 log.exception("The command failed.")
                 say(f"raysum: {describe(error)}")
                 raise typer.Exit(getattr(error, "exit_code", 1)) from None
+            except Exception as error:  # A plugin or a library can fail in any way.
+                log.exception("The command failed.")
+                say(f"raysum: {describe_fault(error)}{'' if verbose else '; --verbose shows the traceback'}")
+                raise typer.Exit(1) from None
 
 
 def _show_entry(entry: str) -> None:
