@@ -38,7 +38,10 @@ class _Description(Settings):
 
 @contextmanager
 def building() -> Iterator[None]:
-    """Make models in float32, and leave torch's random state and default dtype as the user's program had them."""
+    """Build models in float32 inside this block.
+
+    raysum may run inside a user's own program, so torch's random state and default dtype are restored afterwards.
+    """
     with library_settings():
         import torch
 
@@ -100,13 +103,17 @@ def load_weights(model: nn.Module, folder: Path) -> nn.Module:
 
 
 def save_weights(model: nn.Module, folder: Path) -> None:
-    from safetensors.torch import save_model  # Unlike save_file, it accepts tied weights.
+    from safetensors.torch import save_model  # Unlike save_file, it accepts layers that share weights, as T5's do.
 
     save_model(model, str(folder / _WEIGHTS))
 
 
 def save_bundle(task: Task, model: nn.Module, target: Location, training: dict[str, Any]) -> None:
-    """Each file is replaced whole, and within a run only the weights differ: a reader always finds a usable model."""
+    """Write a bundle to `target`, which may hold an earlier bundle of the same run.
+
+    Someone who loads it meanwhile still gets a usable model, because each file is replaced in one step, and the weights
+    are the only part of the model that changes during a run.
+    """
     with tempfile.TemporaryDirectory(prefix="raysum-") as scratch:
         try:
             task.save(Path(scratch))

@@ -40,7 +40,7 @@ class Batch:
 
 @dataclass(frozen=True)
 class Setup:
-    """What a new task may draw on."""
+    """What `Task.create` may use: the training papers, to build a vocabulary from, and other trained models."""
 
     papers: Callable[[], Iterator[Paper]]
     """Streams the training split."""
@@ -49,11 +49,14 @@ class Setup:
 
 
 class Task(ABC):
-    """All that differs between models. It holds tokenizers and settings; the weights being trained are passed in.
+    """Everything that differs between kinds of model, so that one training loop can serve them all.
 
-    A model's pretrained part, if any, is its attribute `pretrained`: it can get a learning rate of its own. Every
-    parameter takes part in every forward pass, since ZeRO can't reduce gradients that only some ranks have. A model
-    that can recompute its activations in the backward pass has a method `checkpoint_activations()` to turn that on.
+    A task holds tokenizers and settings. It doesn't hold the network being trained, which is passed to the methods that
+    need it. The loop expects three things of that network:
+
+    - A pretrained part, if there is one, is the attribute `pretrained`, so that it can get its own learning rate.
+    - Every parameter takes part in every forward pass, since ZeRO can't reduce gradients that only some ranks have.
+    - If it can recompute its activations in the backward pass, its method `checkpoint_activations()` turns that on.
     """
 
     Config: ClassVar[type[ModelConfig]] = ModelConfig
@@ -64,7 +67,10 @@ class Task(ABC):
 
     @classmethod
     def create(cls, config: Any, setup: Setup) -> tuple[Self, nn.Module]:
-        """A task and the model to start training from. Runs once, on the driver; only this may use the network."""
+        """A task and the model to start training from.
+
+        This runs once, on the driver, and is the only method that may download anything. Workers call `load` instead.
+        """
         task = cls(config)
         return task, task.empty_model()
 
@@ -81,7 +87,7 @@ class Task(ABC):
         """The architecture, ready for its weights to be loaded."""
 
     def examples_key(self) -> str:
-        """Text that changes whenever `examples` would give something else. It names the cache."""
+        """The key under which examples are cached. It must change whenever `examples` would give something else."""
         return self.config.model_dump_json()
 
     @abstractmethod
@@ -102,7 +108,7 @@ class Task(ABC):
 
     @abstractmethod
     def summarize(self, model: nn.Module, papers: Sequence[Paper], budget: Budget) -> list[Summary]:
-        """One summary a paper. The model is in eval mode, on any device; the papers have a body and no abstract."""
+        """A summary of each paper. The model is in eval mode, on any device; the papers have a body and no abstract."""
 
     def summarize_with_scores(self, model: nn.Module, papers: Sequence[Paper], budget: Budget) -> list[WithScores]:
         return [(summary, None) for summary in self.summarize(model, papers, budget)]

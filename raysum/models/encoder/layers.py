@@ -12,13 +12,18 @@ from raysum.config.extractor import NetworkConfig
 
 
 def sinusoids(length: int, size: int, device: torch.device) -> Tensor:
+    """The Transformer's fixed position vectors, as (length, size)."""
     rates = torch.exp(torch.arange(0, size, 2, dtype=torch.float32, device=device) * (-math.log(10000.0) / size))
     angles = torch.arange(length, device=device)[:, None] * rates
     return torch.stack([angles.sin(), angles.cos()], dim=-1).flatten(1)[:, :size]
 
 
 class SentenceLayer(nn.Module):
-    """A pre-norm Transformer layer. At inference torch's own stores all attention weights: gigabytes for a book."""
+    """A pre-norm Transformer layer.
+
+    `nn.TransformerEncoderLayer` isn't used because at inference it stores the attention weight of every pair of
+    sentences, which takes gigabytes for a text as long as a book.
+    """
 
     def __init__(self, size: int, config: NetworkConfig) -> None:
         super().__init__()
@@ -44,7 +49,7 @@ class SentenceLayer(nn.Module):
 
 
 class SentenceModel(nn.Module):
-    """What the extractor and the role labeller share."""
+    """The base of the extractor and the role labeller: an optional pretrained encoder, and the sentence layers."""
 
     def __init__(self, encoder: nn.Module | None, size: int, config: NetworkConfig) -> None:
         super().__init__()
@@ -60,7 +65,10 @@ class SentenceModel(nn.Module):
             self.pretrained.activation_checkpointing_enable({"use_reentrant": False})
 
     def in_context(self, vectors: Tensor, present: Tensor) -> Tensor:
-        """`vectors` is (papers, sentences, width), and `present` (papers, sentences)."""
+        """Update each sentence's vector with what the other sentences of its paper say.
+
+        `vectors` is (papers, sentences, width). `present` is (papers, sentences), and False where a paper is padded.
+        """
         vectors = (vectors + sinusoids(present.shape[1], self.size, present.device)).to(self.norm.weight.dtype)
         for layer in self.layers:
             if self.recompute and self.training:

@@ -14,17 +14,19 @@ _TOKENS_AT_ONCE = 8192
 def pooled_sentences(
     encoder: Any, present: Tensor, tokens: Tensor, segments: Tensor, attended: Tensor, slots: Tensor, real: Tensor
 ) -> Tensor:
-    """Float32, (papers, sentences, width).
+    """Run the encoder and average its output by sentence. The result is float32, (papers, sentences, width).
 
-    `tokens`, `segments`, `attended` and `slots` are (windows, tokens), for the windows of all papers in the batch.
-    `real` holds the flat indices of the attended tokens. `present` is (papers, sentences). A token's slot is the flat
-    index into `present` of the sentence whose vector it is pooled into, or `present.numel()` for none.
+    `present` is (papers, sentences), and says which sentences exist. `tokens`, `segments`, `attended` and `slots` are
+    (windows, tokens), for the windows of all papers in the batch. `attended` is 0 for padding, and `real` holds the
+    flat indices of the other tokens. A token's slot is the flat index into `present` of the sentence that it is
+    averaged into. Tokens that count for no sentence have the spare slot `present.numel()`, which is thrown away.
     """
     grids = {"input_ids": tokens}
     if getattr(encoder.config, "type_vocab_size", 0) > 1:
         grids["token_type_ids"] = segments
     sums = tokens.new_zeros(present.numel() + 1, encoder.config.hidden_size, dtype=torch.float32)
-    # In training the encoder runs once: ZeRO 3 needs the same calls on every rank.
+    # Reading a few windows at a time bounds the memory for a long paper. Training can't do that, because ZeRO 3 needs
+    # every rank to call the encoder the same number of times.
     for part, own in [(slice(None), real)] if encoder.training else _parts(attended):
         inputs = {name: grid[part] for name, grid in grids.items()}
         if can_run_unpadded(encoder):

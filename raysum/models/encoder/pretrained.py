@@ -39,7 +39,7 @@ class Encoder:
 
     @classmethod
     def create(cls, config: NetworkConfig) -> tuple[Self, torch.nn.Module]:
-        """With the pretrained network."""
+        """Load the encoder that the config names. Its pretrained network is returned too, for the model to own."""
         name = str(config.encoder)
         architecture = from_pretrained(AutoConfig, name, "model.encoder")
         tokenizer = from_pretrained(AutoTokenizer, name, "model.encoder")
@@ -72,7 +72,7 @@ class Encoder:
         return pretrained.get_encoder() if self._architecture.is_encoder_decoder else pretrained
 
     def key(self) -> str:
-        """Changes whenever `pieces` would give something else."""
+        """A cache key that changes whenever `pieces` would give something else."""
         vocabulary = hashlib.sha256(repr(sorted(self._tokenizer.get_vocab().items())).encode()).hexdigest()
         return f"{self._config.encoder} {vocabulary} {self._config.window}"
 

@@ -18,7 +18,7 @@ class WindowPacker:
     mean_pooling: bool
 
     def pieces(self, sentences: Sequence[Sequence[int]]) -> dict[str, np.ndarray]:
-        """`[CLS] sentence [SEP]` for each sentence. One that is longer than a window becomes several such pieces."""
+        """Wrap each sentence as a piece, `[CLS] sentence [SEP]`. One that is longer than a window becomes several."""
         room = self.size - 2
         tokens: list[int] = []
         lengths, owners = [], []
@@ -32,7 +32,7 @@ class WindowPacker:
         return {name: np.array(values, np.int32) for name, values in arrays.items()}
 
     def _places(self, lengths: np.ndarray) -> np.ndarray:
-        """Each piece's window, its offset there, and how many pieces come before it there."""
+        """Fill windows in order. For each piece: its window, its offset in it, and how many pieces precede it in it."""
         places = []
         window = offset = before = 0
         for length in lengths.tolist():
@@ -43,7 +43,10 @@ class WindowPacker:
         return np.array(places).T
 
     def pack(self, papers: Sequence[Example]) -> dict[str, torch.Tensor]:
-        """The inputs of `Extractor.logits`. Papers never share a window, so a batch's make-up changes no result."""
+        """The tensors that `pooled_sentences` takes, which describes them.
+
+        Papers never share a window, so a paper's result doesn't depend on the other papers in its batch.
+        """
         sentences = np.array([paper["piece_sentences"][-1] + 1 for paper in papers])
         present = np.arange(sentences.max()) < sentences[:, None]
         per_token = []
@@ -53,7 +56,7 @@ class WindowPacker:
             window, offset, before = (np.repeat(values, lengths) for values in self._places(lengths))
             within = np.arange(lengths.sum()) - np.repeat(lengths.cumsum() - lengths, lengths)
             slot = np.repeat(paper["piece_sentences"].astype(np.int64) + number * present.shape[1], lengths)
-            if not self.mean_pooling:
+            if not self.mean_pooling:  # Only [CLS] stands for the sentence, so the other tokens go to the spare slot.
                 slot[within > 0] = present.size
             per_token.append(np.stack([first_window + window, offset + within, paper["tokens"], before % 2, slot]))
             first_window += window[-1] + 1
@@ -70,7 +73,7 @@ class WindowPacker:
             "segments": grid(segments, 0),
             "attended": grid(1, 0),
             "slots": grid(slots, present.size),
-            # Finding these on a GPU would make the host wait for it.
+            # These follow from `attended`, but calling `nonzero` on a GPU would make the host wait for the result.
             "real": torch.from_numpy(rows * width + columns),
             "present": torch.from_numpy(present),
         }

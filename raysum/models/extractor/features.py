@@ -1,6 +1,7 @@
 """What a paper's structure and repetitions say about each sentence, word and word pair.
 
-Trained models read these columns by position, so they are part of the model format. All cost time linear in the text.
+A "gram" is one of a paper's distinct words or word pairs, as `NGrams` numbers them. Trained models read these columns
+by position, so their order and scaling are part of the model format. Each takes time linear in the text's length.
 """
 
 import re
@@ -15,6 +16,7 @@ SENTENCE_FEATURES = 45
 GRAM_FEATURES = 18
 
 _MARKS = tuple(map(re.compile, (r"\d", "%", r"\(", "[=<>±]", "[,;:]")))
+# The share of a paper that counts as its opening, and as its ending.
 _EDGE = 0.1
 
 
@@ -23,7 +25,7 @@ def sentence_kinds(paper: Paper) -> np.ndarray:
 
 
 def _places(sizes: list[int]) -> list[np.ndarray]:
-    """Where each sentence stands in its run, for runs of these sizes."""
+    """Five measures of each sentence's place in its group, for consecutive groups (say sections) of these sizes."""
     size = np.repeat(sizes, sizes)
     before = np.arange(len(size)) - np.repeat(np.cumsum(sizes) - sizes, sizes)
     after = size - 1 - before
@@ -31,13 +33,13 @@ def _places(sizes: list[int]) -> list[np.ndarray]:
 
 
 def _counts_by_kind(grams: NGrams, kinds: np.ndarray) -> np.ndarray:
-    """(kinds, grams)."""
+    """How often each gram occurs in each kind of section, as (kinds, grams)."""
     cells = np.tile(kinds[grams.owners] * grams.count, 2) + np.concatenate([grams.words, grams.pairs])
     return np.bincount(cells, minlength=len(KINDS) * grams.count).reshape(len(KINDS), -1) * grams.is_real
 
 
 def sentence_features(paper: Paper, grams: NGrams) -> np.ndarray:
-    """(sentences, SENTENCE_FEATURES), each of about unit size."""
+    """(sentences, SENTENCE_FEATURES). The constants scale each column to about 1, where a network learns best."""
     texts, kinds = [sentence.text for sentence in paper.sentences], sentence_kinds(paper)
     by_kind = _counts_by_kind(grams, kinds)
     counts, title = by_kind.sum(axis=0), grams.counts_in(paper.title)
@@ -47,6 +49,7 @@ def sentence_features(paper: Paper, grams: NGrams) -> np.ndarray:
     own_norms = np.sqrt(np.bincount(grams.owners, rarity[grams.words] ** 2)) + 1e-6
 
     def similarity(other: np.ndarray) -> np.ndarray:
+        """Each sentence's likeness to a text with these gram counts, as a cosine in which rare words weigh more."""
         weights = (other * rarity)[: len(grams.stems)]
         shared = np.bincount(grams.owners, rarity[grams.words] * weights[grams.words])
         return 3 * shared / (own_norms * (np.linalg.norm(weights) + 1e-6))

@@ -15,13 +15,13 @@ from raysum.paper import Paper
 from raysum.text.ngrams import END, NGrams
 
 _FILE = "lexicon.json"
-# The driver counts them alone, and more papers hardly change which stems are common.
+# One process reads these papers before training starts, and reading more would hardly change which stems are common.
 _MOST_PAPERS = 5000
 _MOST_STEMS = 10_000
 _MOST_PAIRS = 40_000
-# A rarer entry's vector would be learned by heart from the papers that hold it.
+# The vector of a rarer stem or pair would only memorize the few papers that hold it.
 _FEWEST_PAPERS = 8
-# An unknown stem is read as its shape: a number of one, two, three or more digits, a code, or a word.
+# An unknown stem is read as its shape: a number of one, two, three or more digits, a code such as "p53", or a word.
 _SHAPES = ("<1>", "<2>", "<3>", "<4>", "<code>", "<word>")
 _DIGIT = re.compile(r"\d")
 
@@ -32,7 +32,11 @@ def _shape(stem: str) -> str:
 
 class Lexicon:
     def __init__(self, papers: int, stems: dict[str, int], pairs: list[list[int]]) -> None:
-        """`stems` has each one's papers. `pairs` is two rows: sorted keys, led by 0 for the rest, and their papers."""
+        """`papers` is how many papers were counted, and `stems` maps each stem to how many of them hold it.
+
+        `pairs` is two lists: the pairs' keys in ascending order, and how many papers hold each. A key combines the ids
+        of two stems in one number. The first key is 0, and stands for every pair that isn't listed.
+        """
         self._content = {"papers": papers, "stems": stems, "pairs": pairs}
         self._ids = {stem: index for index, stem in enumerate(stems)}
         self._pair_keys = np.array(pairs[0], np.int64)
@@ -50,6 +54,7 @@ class Lexicon:
         count = holders.pop(END)
         common = {stem: held for stem, held in holders.most_common(_MOST_STEMS) if held >= _FEWEST_PAPERS}
         stems = {END: count, **dict.fromkeys(_SHAPES, 0), **common}
+        # A pair's key is made of stem ids, so pairs are counted in a second pass, once the stems are settled.
         words_only = cls(count, stems, [[0], [0]])
         found = [np.unique(words_only._keys(grams, words_only._word_ids(grams))) for grams in all_grams()]
         keys, held = np.unique(np.concatenate(found), return_counts=True)
@@ -75,7 +80,7 @@ class Lexicon:
         return word_ids[grams.halves[0]] * len(self._ids) + word_ids[grams.halves[1]]
 
     def look_up(self, grams: NGrams) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """The ids of the paper's distinct words and of its distinct pairs, and the rarity of both together."""
+        """The ids of the paper's distinct words, the ids of its distinct pairs, and how rare each of them is."""
         words = self._word_ids(grams)
         keys = self._keys(grams, words)
         places = np.minimum(np.searchsorted(self._pair_keys, keys), len(self._pair_keys) - 1)

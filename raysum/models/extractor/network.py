@@ -60,7 +60,11 @@ class Extractor(SentenceModel):
     def forward(
         self, oracle: Tensor, labels: Tensor, present: Tensor, counts: Tensor | None = None, **inputs: Tensor
     ) -> dict[str, Tensor]:
-        """`oracle` holds hard or soft targets. A count below 0 is that of a sentence's end."""
+        """The sum of each loss term.
+
+        `oracle` holds each sentence's target, from 0 to 1. `counts` says how often the abstract uses each gram. It is
+        negative for the grams that only mark a sentence's end, which are left out of the loss.
+        """
         found = self.predict(present, **inputs)
         selection = functional.binary_cross_entropy_with_logits(found.selection, oracle, reduction="none")
         section = functional.cross_entropy(found.section.transpose(1, 2), labels, reduction="none")

@@ -1,4 +1,4 @@
-"""From what an extractor makes of a paper to the summary: each pick is made knowing the earlier ones."""
+"""Choosing a summary's sentences from an extractor's predictions, one at a time, so that none repeats earlier picks."""
 
 from dataclasses import dataclass, replace
 from itertools import islice
@@ -13,10 +13,11 @@ from raysum.text.readability import is_cased, is_readable
 from raysum.text.selection import extract, repeat_marks, select
 
 _WORDS_A_SENTENCE = 25
-# Only the best sentences are weighed: this many, and some more for each one that the summary has room for.
+# Only the best-scored sentences are candidates: 30, and 6 more for each sentence that the summary has room for.
 _CANDIDATES, _CANDIDATES_A_PICK = 30, 6
-# A sentence with a smaller share of new word pairs rewords earlier picks.
+# If less than this share of a sentence's word pairs is new, it only rewords earlier picks.
 _LEAST_NEW = 0.4
+# If the readability filter leaves a summary less than this share of its length, the summary is made without it.
 _LEAST_FILLED = 0.6
 _UNFILTERED = "The paper has too few whole sentences for this length, so fragments and boilerplate may be included."
 
@@ -27,14 +28,15 @@ class Judgement:
     """Each sentence's predicted target."""
     grams: NGrams | None
     counts: np.ndarray | None
-    """For each gram, the two parameters of its count in the abstract."""
+    """For each gram, the level and slope that predict how often the abstract uses it. See `CountHead.forward`."""
 
 
 def pick(paper: Paper, judgement: Judgement, budget: Budget, config: ExtractorConfig) -> Summary:
     summary = _pick(paper, judgement, budget, config)
     if not config.readable or _size(summary, budget) >= _LEAST_FILLED * (budget.sentences or _most_words(budget)):
         return summary
-    # The paper may be a list, or have lost its punctuation. It may also just be short.
+    # The summary is short. The filter may have refused most of a paper that is a list or has lost its punctuation, or
+    # the paper may just be short. Picking again without the filter tells the two apart.
     unfiltered = _pick(paper, judgement, budget, config.model_copy(update={"readable": False}))
     if _size(summary, budget) >= _LEAST_FILLED * _size(unfiltered, budget):
         return summary
@@ -77,7 +79,7 @@ def _pick(paper: Paper, judgement: Judgement, budget: Budget, config: ExtractorC
 
 
 def _greedily(worth: Worth, texts: list[str], budget: Budget, config: ExtractorConfig) -> list[int]:
-    """Takes the sentence that is worth the most a word, for as long as one fits and is no repeat."""
+    """Keep taking the sentence with the highest worth per word, until none is left that fits and isn't a repeat."""
     words = np.array([len(text.split()) for text in texts])
     room = np.inf if budget.sentences else _most_words(budget)
     marks = [repeat_marks(text, config.block_trigrams) for text in texts]

@@ -25,7 +25,7 @@ from raysum.text.ngrams import NGrams
 if TYPE_CHECKING:
     from raysum.models.encoder.pretrained import Encoder
 
-# Shares of the training papers, since users' files often lack these.
+# Users' files often lack a title or headings, so training hides them in these shares of the papers.
 _WITHOUT_TITLE = 0.12
 _WITHOUT_HEADINGS = 0.06
 
@@ -90,7 +90,7 @@ class ExtractTask(Task):
         return arrays
 
     def _grams(self, paper: Paper) -> NGrams | None:
-        """None for the paper's model, which has no use for them."""
+        """The paper's words and word pairs, or None if no option in the config needs them."""
         config = self.config
         if config.features or config.word_width or config.targets == "overlap" or config.selection != "top":
             return NGrams([sentence.text for sentence in paper.sentences])

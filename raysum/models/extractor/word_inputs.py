@@ -1,4 +1,4 @@
-"""A paper as the word reader's input. A batch is its papers end to end, so it has no padding."""
+"""A paper as the word reader's input. The papers of a batch are laid end to end, so there is no padding."""
 
 from collections.abc import Sequence
 
@@ -43,6 +43,7 @@ def pack_words(papers: Sequence[Example]) -> dict[str, torch.Tensor]:
     """The fields of `raysum.models.extractor.word_reader.Words`."""
 
     def joined(name: str, numbered_by: str | None = None) -> np.ndarray:
+        """If the array holds indices into the array `numbered_by`, they are shifted to point into the joined one."""
         starts = np.cumsum([0, *(len(paper[numbered_by]) if numbered_by else 0 for paper in papers)])
         return np.concatenate([paper[name] + start for paper, start in zip(papers, starts, strict=False)])
 

@@ -13,11 +13,12 @@ _CONVOLUTIONS = 2
 
 
 class Words(NamedTuple):
-    """A batch's papers, end to end."""
+    """A batch's papers, laid end to end. A token is one occurrence of a word, or the mark that ends a sentence."""
 
     word_ids: Tensor
     """For each distinct word of each paper, its id in the lexicon. A sentence's end has 0."""
     pair_ids: Tensor
+    """The same, for each distinct pair of neighbouring words."""
     halves: Tensor
     """(distinct pairs, 2): indices into `word_ids`."""
     gram_features: Tensor
@@ -25,23 +26,27 @@ class Words(NamedTuple):
     words: Tensor
     """For each token, an index into `word_ids`."""
     pairs: Tensor
+    """For each token, the index into `pair_ids` of the pair that it starts."""
     owners: Tensor
-    """For each token, an index into `lengths`."""
+    """For each token, its sentence, as an index into `lengths`."""
     lengths: Tensor
-    """For each sentence, its tokens."""
+    """For each sentence, its number of tokens."""
     heading_ids: Tensor
+    """For each sentence, the lexicon ids of the last few words of its heading."""
     cells: Tensor
     """For each sentence, its flat index in a (papers, sentences) grid."""
 
 
 class Reading(NamedTuple):
+    """The word reader's vector for each distinct word, each distinct pair and each token."""
+
     words: Tensor
     pairs: Tensor
     tokens: Tensor
 
 
 def _summed(values: Tensor, groups: Tensor, count: int) -> Tensor:
-    """In float32, since a common word has thousands of tokens."""
+    """Sum the rows of each group. A common word has thousands of rows, which half precision would sum badly."""
     return values.new_zeros((count, values.shape[1]), dtype=torch.float32).index_add_(0, groups, values.float())
 
 
@@ -50,7 +55,7 @@ class WordReader(nn.Module):
         super().__init__()
         self.word_vectors = nn.Embedding(lexicon[0], width)
         self.pair_vectors = nn.Embedding(lexicon[1], _PAIR_WIDTH)
-        # Small, so that a rare entry that training hardly moves adds no noise.
+        # The vectors start small, so that those of rare entries, which training hardly moves, add no noise.
         for table in (self.word_vectors, self.pair_vectors):
             nn.init.normal_(table.weight, std=0.02)
         self.word_input = nn.Linear(GRAM_FEATURES, width)
@@ -61,17 +66,17 @@ class WordReader(nn.Module):
 
     def _known(self, ids: Tensor, table: nn.Embedding) -> Tensor:
         vectors = table(ids)
-        # Whole entries are dropped, so that the features alone must do for words that it has never seen.
+        # Dropping whole vectors teaches the model to manage with the features alone, as it must for unknown words.
         return vectors * functional.dropout(vectors.new_ones(len(ids), 1), self.dropout, self.training)
 
     def forward(self, batch: Words) -> tuple[Tensor, Reading]:
-        """A vector for each sentence, and what `CountHead` goes on from."""
+        """A vector for each sentence, and the finer vectors that `CountHead` takes."""
         known = self._known(batch.word_ids, self.word_vectors)
         word_features, pair_features = batch.gram_features.to(known.dtype).split([len(known), len(batch.pair_ids)])
         words = known + self.word_input(word_features)
         pairs = self.pair_input(torch.cat([pair_features, self._known(batch.pair_ids, self.pair_vectors)], dim=1))
         tokens = words.index_select(0, batch.words) + pairs.index_select(0, batch.pairs)
-        # An end is blank to its neighbours, so nothing passes from one sentence or paper to the next.
+        # Sentence ends are zeroed before each convolution, so nothing passes from one sentence or paper to the next.
         inside = (batch.word_ids[batch.words] > 0)[:, None].to(tokens.dtype)
         for convolution in self.convolutions:
             tokens = tokens * inside
@@ -98,7 +103,10 @@ class CountHead(nn.Module):
         self.pair_output = nn.Linear(width, 2)
 
     def forward(self, batch: Words, reading: Reading, sentences: Tensor) -> Tensor:
-        """(grams, 2): for a count of at least k, the logit is `first - second * log(k)`."""
+        """A level and a slope for each gram, as (grams, 2).
+
+        The probability that the abstract uses the gram at least k times is `sigmoid(level - slope * log(k))`.
+        """
         evidence = (
             self.from_token(reading.tokens) + self.from_sentence(sentences).index_select(0, batch.owners)
         ).relu()
@@ -115,10 +123,11 @@ class CountHead(nn.Module):
 
 
 def count_losses(predicted: Tensor, counts: Tensor) -> Tensor:
-    """For each gram, minus the log of the probability of exactly this count."""
+    """Each gram's negative log-likelihood, where P(exactly k uses) = P(at least k) - P(at least k + 1)."""
     level, slope = predicted.unbind(1)
     least = counts.clamp(min=1)
     reached, passed = level - slope * least.log(), level - slope * counts.log1p()
-    # sigmoid(a) - sigmoid(b) = sigmoid(a) * sigmoid(-b) * (1 - exp(b - a)), which stays finite in logs.
+    # The difference of two close sigmoids can round to zero, whose log is infinite. So it is computed as a product:
+    # sigmoid(a) - sigmoid(b) = sigmoid(a) * sigmoid(-b) * (1 - exp(b - a)).
     gap = -torch.expm1(-slope * (1 / least).log1p())
     return functional.softplus(passed) + (counts > 0) * (functional.softplus(-reached) - gap.log())

@@ -8,16 +8,21 @@ import numpy as np
 from raysum.text.ngrams import NGrams
 
 # These four were chosen on validation papers.
-_PAIR_WEIGHT = 2.5
-_TOKEN_PRICE = 0.4
-_PAIRS_KEPT = 0.3
-_LONG_SLOPE = 3
-_TOKENS_A_WORD = 1.08
-_LARGEST_COUNT = 24
+_PAIR_WEIGHT = 2.5  # A matching pair is worth this many matching words.
+_TOKEN_PRICE = 0.4  # Each ROUGE token beyond the usual number costs this many matches.
+_PAIRS_KEPT = 0.3  # A long abstract takes over the body's pairs at this share of the rate for words.
+_LONG_SLOPE = 3  # The slope, as in `CountHead`, of the counts in a long abstract.
+
+_TOKENS_A_WORD = 1.08  # The usual number of ROUGE tokens for each word that the budget counts.
+_LARGEST_COUNT = 24  # A gram's expected count is summed up to this many uses.
 
 
 class Worth(ABC):
-    """Of the `candidates`, which are indices of sentences. Picks and results go by place in that list."""
+    """A way to value the `candidates`, which are indices of the paper's sentences.
+
+    The methods take picks as positions in `candidates`, and return one value for each candidate. The private arrays
+    have an entry for each token, which is one use of a word or pair in a candidate.
+    """
 
     def __init__(self, grams: NGrams, candidates: np.ndarray) -> None:
         place = np.full(len(grams.lengths), -1)
@@ -40,12 +45,13 @@ class Worth(ABC):
         return np.bincount(self._grams[is_picked[self._owners]], minlength=self._sizes[1])[self._grams]
 
     def new_share(self, picked: Sequence[int]) -> np.ndarray:
-        """Of each sentence's word pairs, those that no pick has."""
+        """The share of each candidate's word pairs that no pick has."""
         pairs = self._by_sentence(self._is_pair)
         return 1 - self._by_sentence(self._is_pair & (self._said(picked) > 0)) / np.maximum(pairs, 1)
 
     @abstractmethod
-    def after(self, picked: Sequence[int]) -> np.ndarray: ...
+    def after(self, picked: Sequence[int]) -> np.ndarray:
+        """What each candidate would add to a summary that already holds these picks."""
 
 
 class Scores(Worth):
@@ -64,8 +70,9 @@ class ExpectedMatches(Worth):
     """The ROUGE-1 and ROUGE-2 matches that a sentence is expected to add.
 
     The k-th use of a gram in the summary is a match if the abstract uses it at least k times, and `counts` gives the
-    chance of that. A summary that is longer than the abstract would run out of matches, so it also aims at a long
-    abstract: the predicted one, filled up with the body's grams in their own proportions.
+    chance of that. A summary that is longer than the abstract would run out of matches to aim for. So it is also
+    matched against an imagined "long abstract": the predicted one, filled up to the budget with the body's grams, each
+    in proportion to how often the body uses it.
     """
 
     def __init__(self, grams: NGrams, candidates: np.ndarray, counts: np.ndarray, words: np.ndarray, most: int) -> None:
@@ -90,4 +97,5 @@ class ExpectedMatches(Worth):
 
 
 def _chance(level: np.ndarray, slope: np.ndarray | int, at_least: np.ndarray) -> np.ndarray:
+    """The probability of at least so many uses. The sigmoid is written with tanh, which can't overflow."""
     return (1 + np.tanh((level - slope * np.log(at_least, dtype=np.float32)) / 2)) / 2

@@ -22,7 +22,7 @@ def _open(location: Location) -> Bundle:
 
 
 def labeller_fingerprint(location: Location) -> str:
-    """Changes with any of its files, and not with where they lie."""
+    """A hash of the labeller's files. It ignores their location, so that a moved labeller counts as the same one."""
     digest = hashlib.sha256()
     for file in _open(location).location.files():
         digest.update(file.read_bytes())

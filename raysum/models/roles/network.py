@@ -19,7 +19,7 @@ class RoleLabeller(SentenceModel):
         self.role_head = nn.Linear(self.size, len(ROLES))
 
     def logits(self, present: Tensor, **windows: Tensor) -> Tensor:
-        """(passages, sentences, roles)."""
+        """Each sentence's score for each role, as (passages, sentences, roles)."""
         return self.role_head(self.in_context(pooled_sentences(self.pretrained, present, **windows), present)).float()
 
     def forward(self, roles: Tensor, **inputs: Tensor) -> dict[str, Tensor]:

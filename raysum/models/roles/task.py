@@ -50,10 +50,10 @@ class RolesTask(Task):
         return f"roles {self.encoder.key()}"
 
     def examples(self, paper: Paper) -> list[Example]:
-        """The whole abstract, and a stretch of it.
+        """Two examples: the whole abstract, and a random stretch of it.
 
-        From whole abstracts alone it would learn that every passage starts with background and ends with results,
-        which doesn't hold in a body.
+        From whole abstracts alone the model would learn that every passage starts with background and ends with
+        results, which doesn't hold in a paper's body.
         """
         texts = [sentence.text for part in paper.abstract for sentence in part.sentences]
         roles = np.array([ROLES.index(role) if role else UNLABELLED for role in abstract_roles(paper)], np.int8)
@@ -107,7 +107,10 @@ class RolesTask(Task):
         return dict.fromkeys(("accuracy", "score"), 100 * right / max(labelled, 1))
 
     def with_roles(self, model: nn.Module, paper: Paper) -> Paper:
-        """Each section is read in even passages, about as long as an abstract."""
+        """Give each sentence of the body a role.
+
+        The model learned from abstracts, so each section is cut into equal passages of about an abstract's length.
+        """
         passages = []
         for section in filter(lambda section: section.sentences, paper.body):
             count = len(section.sentences)

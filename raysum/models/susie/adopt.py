@@ -18,7 +18,10 @@ _MOST_SYMBOLS = 64
 
 
 def adopt(name: str, dropout: float | None, sentences: Iterable[str]) -> tuple[SubwordCodec, PretrainedSeq2Seq]:
-    """`sentences` are a sample of the training text, to find the characters that the tokenizer lacks."""
+    """Load a pretrained model, and add tokens for the characters that its tokenizer lacks.
+
+    `sentences` are a sample of the training text, in which those characters are looked for.
+    """
     architecture = from_pretrained(AutoConfig, name, _KEY)
     if not architecture.is_encoder_decoder:
         raise UsageError(f"{_KEY}: {name} isn't an encoder-decoder, as T5, BART, PEGASUS and LED are")
@@ -34,9 +37,11 @@ def adopt(name: str, dropout: float | None, sentences: Iterable[str]) -> tuple[S
 
     symbols = {symbol: len(tokenizer) + i for i, symbol in enumerate(_missing_symbols(tokenizer, sentences))}
     _add_embeddings(model, list(symbols.values()))
+    # Encoding a one-letter text shows which special tokens this tokenizer puts before and after any text.
     framed = tokenizer.backend_tokenizer.encode("a")
     text_start = framed.special_tokens_mask.index(0)
     before = framed.ids[:text_start]
+    # Some models, such as T5, have more embeddings than tokens. The spare ids stand for no text.
     unused = range(len(tokenizer) + len(symbols), model.get_input_embeddings().num_embeddings)
     special = SpecialTokens(
         before=before,
@@ -65,8 +70,11 @@ def _missing_symbols(tokenizer: Any, sentences: Iterable[str]) -> list[str]:
 
 @torch.no_grad()
 def _add_embeddings(model: Any, ids: list[int]) -> None:
-    """Draw each new token from the spread of the old ones, so that the model can tell them apart and copy them before
-    any training. Started near the unknown token, they are confused with each other."""
+    """Give each new token a random embedding, with the mean and spread of the existing ones.
+
+    The model can then tell the new tokens apart, and copy them, before any training. If they all started near the
+    unknown token's embedding, it would confuse them with each other.
+    """
     if not ids:
         return
     if ids[-1] >= model.get_input_embeddings().num_embeddings:

@@ -6,9 +6,9 @@ from math import ceil
 from raysum.config.susie import SusieConfig
 from raysum.paper import Budget
 
-# Roughly the proportions of a structured abstract.
+# Each part's share of the budget is 1 unless it is listed. These are roughly the proportions of a structured abstract.
 _WEIGHTS = {"methods": 1.4, "results": 1.8}
-# Who gets a sentence when there isn't room for one each.
+# When there isn't room for a sentence from every part, the parts get theirs in this order.
 _PRECEDENCE = ("conclusion", "results", "discussion", "introduction", "methods")
 _SENTENCE_WORDS = 25
 # Text without spaces would otherwise ask for thousands of tokens.
@@ -26,12 +26,12 @@ def decoding_lengths(
     # A model that is kept from ending for longer than it has ever written, or than its source, only rambles.
     practised = max(config.target_length, config.decoding.max_length)
     least = min(ceil(wanted), practised, source_length)
-    # Room to finish even a long sentence.
+    # The upper limit leaves room to finish a sentence of twice the usual length, and to write the end token.
     return least, least + ceil(2 * _SENTENCE_WORDS * min(tokens_per_word, _MOST_TOKENS_PER_WORD)) + 1
 
 
 def fit(parts: Sequence[Sequence[str]], kinds: Sequence[str], budget: Budget) -> list[list[str]]:
-    """As many of each part's sentences as the budget holds, the next always from the part furthest below its share."""
+    """Keep as many sentences as the budget holds. Each is taken from the part that is furthest below its share."""
     left = budget.words or budget.sentences
     if left is None:
         return [list(part) for part in parts]

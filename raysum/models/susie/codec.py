@@ -9,13 +9,15 @@ from torch import nn
 from raysum.config.susie import SusieConfig
 
 Unlisted = dict[str, int]
-"""One example's words outside the vocabulary, and the ids that they have there."""
+"""One example's words outside the vocabulary, with the temporary ids by which a pointer-generator can copy them."""
 
 WHOLE_PAPER = "paper"
 """Stands for the section's kind in the flat baseline."""
 
 
 class Codec(ABC):
+    """Turns text into a model's token ids and back, and builds the network that goes with those ids."""
+
     end: int
     """The token that ends a target."""
     banned: list[int]

@@ -13,9 +13,12 @@ CUT_OFF = "The summary is cut off: the model wrote no whole sentence that fits."
 
 
 class Draft(NamedTuple):
+    """What the model wrote for one part of the summary."""
+
     kind: str
     text: str
     ended: bool
+    """Whether the model ended the text itself, before the length limit could cut it off."""
 
 
 def compose(paper: Paper, drafts: Sequence[Draft], budget: Budget, *, recognised: bool, flat: bool) -> Summary:
@@ -23,7 +26,7 @@ def compose(paper: Paper, drafts: Sequence[Draft], budget: Budget, *, recognised
     written = without_repeats([well_formed(whole_sentences(draft.text, ended=draft.ended)) for draft in drafts])
     parts = fit(written, [draft.kind for draft in drafts], budget)
     if drafts and not any(parts):
-        # The last part is the nearest to a conclusion.
+        # No whole sentence fits, so give the start of the last part, which is the nearest to a conclusion.
         parts[-1] = [text] if (text := fragment((written[-1] or [drafts[-1].text])[0], budget.words)) else []
         notes.append(CUT_OFF)
     elif recognised and not flat:
@@ -41,7 +44,7 @@ def compose(paper: Paper, drafts: Sequence[Draft], budget: Budget, *, recognised
         for text in part
     )
     headings = [heading for section in paper.body for heading in (*section.parents, section.heading)]
-    # Section numbers are no support for a result.
+    # Headings lose their numbering, or "3.2 Outcomes" would pass as the source of a 3.2 in the summary.
     texts = [paper.title, *(h.lstrip("0123456789. ") for h in headings), *(s.text for s in paper.sentences)]
     numbers = unsupported_numbers("\n".join(sentence.text for sentence in sentences), texts)
     return Summary(paper.id, paper.title, sentences, tuple(notes), numbers)

@@ -11,7 +11,7 @@ from raysum.models.susie.codec import Codec
 from raysum.models.susie.networks.beam import Hypothesis, beam_search
 from raysum.models.susie.networks.padding import pad
 
-# A batch's most beams and source tokens on a CPU.
+# The most beams and source tokens that a batch may hold on a CPU. A GPU's batch may hold _GPU_FACTOR times as many.
 _BEAMS, _TOKENS = 128, 12_000
 _GPU_FACTOR = 4
 

@@ -1,4 +1,4 @@
-"""The tokens of one or more sections, cut to a limit, and ready to be cut further."""
+"""The tokens of one or more sections, stored so that a truncation stage can shorten them without tokenizing again."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -11,19 +11,23 @@ from raysum.models.susie.codec import Codec, Unlisted
 class Passage(NamedTuple):
     ids: np.ndarray
     ranks: np.ndarray
-    """Each token's turn, within its section, to be let in: a limit of n a section keeps those below n."""
+    """Each token's priority within its section, from 0. Cutting each section to n tokens keeps the ranks below n."""
 
     def cut(self, limit: int) -> np.ndarray:
         return self.ids[self.ranks < limit]
 
 
 def share(limit: int, sections: int) -> int:
-    """The paper's L/n."""
+    """Each section's equal share of a length limit, which the SUSIE paper calls L/n."""
     return max(1, limit // sections)
 
 
 def leading(codec: Codec, sentences: Sequence[str], limit: int, unlisted: Unlisted, *, end: bool = False) -> Passage:
-    """The first tokens. The end token counts as one of them, so a text that is cut off doesn't teach ending."""
+    """The first `limit` tokens of the sentences.
+
+    With `end`, the end token is added before the cut. A target that is cut off loses it, so the model doesn't learn to
+    stop in the middle of a sentence.
+    """
     ids: list[int] = []
     for sentence in sentences:
         if len(ids) >= limit:
@@ -34,7 +38,7 @@ def leading(codec: Codec, sentences: Sequence[str], limit: int, unlisted: Unlist
 
 
 def best(codec: Codec, sentences: Sequence[str], scores: np.ndarray, limit: int, unlisted: Unlisted) -> Passage:
-    """The highest-scoring sentences, as many as fit whole, in their own order."""
+    """As many of the highest-scoring sentences as fit whole, in the paper's order. Better ones get lower ranks."""
     chosen: dict[int, list[tuple[int, int]]] = {}
     used = 0
     for index in np.argsort(-scores, kind="stable"):

@@ -39,7 +39,7 @@ def whole_sentences(text: str, *, ended: bool) -> list[str]:
 
 
 def well_formed(sentences: list[str]) -> list[str]:
-    """Less those that have visibly gone wrong, and less pointers to figures and tables that a summary doesn't have."""
+    """Drop visibly garbled sentences, and remove pointers such as "(Table 2)", since a summary has no tables."""
     cleaned = (_POINTER.sub("", sentence) for sentence in sentences)
     return [s for s in cleaned if _brackets_match(s) and not _ENDS_MIDWAY.search(s) and not _STUTTER.search(s)]
 
@@ -51,7 +51,7 @@ def _brackets_match(sentence: str) -> bool:
 
 
 def without_repeats(parts: list[list[str]]) -> list[list[str]]:
-    """Each part's sentences, less those that repeat or mostly reword earlier sentences of any part."""
+    """Drop the sentences that repeat or mostly reword an earlier sentence of any part."""
     said: list[str] = []
     said_pairs: set[tuple[str, str]] = set()
     kept: list[list[str]] = []
@@ -80,5 +80,5 @@ def _tidy(text: str) -> str:
 
 
 def _capitalized(sentence: str) -> str:
-    # Not mRNA, p53 or the p of "p < 0.05".
+    # Only an ordinary word gets a capital. It would be wrong in mRNA, in p53 and in "p < 0.05".
     return sentence[0].upper() + sentence[1:] if _LOWER_CASE_WORD.match(sentence) else sentence

@@ -13,7 +13,7 @@ from raysum.models.susie.vocabulary import WordCodec
 from raysum.models.task import Setup
 from raysum.text.pairing import pair_sections
 
-# Enough to rank 50,000 words, and few enough that starting takes the same time and memory for any corpus.
+# This many papers are enough to rank 50,000 words. The limit keeps a huge corpus from slowing the start of a run.
 _VOCABULARY_PAPERS = 10_000
 _SYMBOL_PAPERS = 300
 
@@ -49,7 +49,7 @@ def load_codec(config: SusieConfig, folder: Path) -> Codec:
 
 
 def _sentences(config: SusieConfig, setup: Setup, papers: int) -> Iterator[str]:
-    """About what the model will see of the first training papers: the targets, and the start of each source."""
+    """Roughly the text that the model will see of the first training papers: each target, and each source's start."""
     for paper in islice(setup.papers(), papers):
         sentences = paper.sentences
         for pair in pair_sections(paper, config.pairing):

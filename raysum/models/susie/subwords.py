@@ -1,4 +1,4 @@
-"""A pretrained model's own tokens, made to hold every character.
+"""A pretrained model's own tokenizer, extended so that it loses no character.
 
 T5 has no token for <, ±, ≥ or μ. The commonest such characters get tokens of their own, and any other is spelled as
 an HTML character reference, which a model can copy.
@@ -104,7 +104,7 @@ class SubwordCodec(Codec):
                 raise UsageError(f"model.{key} is {length}, but the pretrained model has positions for at most {most}")
 
     def _positions(self, side: str) -> int | None:
-        """None for relative positions, such as T5's."""
+        """The most tokens that the encoder or decoder can read. None if its positions are relative, as T5's are."""
         shared = getattr(self.architecture, "max_position_embeddings", None)
         return getattr(self.architecture, f"max_{side}_position_embeddings", shared)
 
@@ -114,14 +114,18 @@ def pieces(tokenizer: Tokenizer, sentence: str) -> Iterator[tuple[int, str]]:
     # The space matters to byte-level tokenizers, since sentences are joined after they are encoded.
     text = " " + _EXPONENT.sub("^", sentence).translate(_HYPHENS)
     encoding = tokenizer.encode(text, add_special_tokens=False)
-    # A unigram model names an unknown token by its normalized text; the others have only its place.
+    # A unigram tokenizer reports an unknown token's normalized text. The others report a placeholder such as [UNK], so
+    # the text has to be found from the token's offsets.
     placeholder = getattr(tokenizer.model, "unk_token", None)
     for index, token, (start, stop) in zip(encoding.ids, encoding.tokens, encoding.offsets, strict=True):
         yield index, text[start:stop] if token == placeholder else token
 
 
 def with_dropout(architecture: Any, dropout: float | None) -> Any:
-    """A copy of a Hugging Face config with this dropout. It never skips layers, which ZeRO can't follow."""
+    """A copy of a Hugging Face config with this dropout.
+
+    LayerDrop is always turned off: it skips random layers, and ZeRO needs every rank to run the same ones.
+    """
     settings = architecture.to_dict()
     changes = {key: 0.0 for key in settings if key.endswith("layerdrop")}
     if dropout is not None:

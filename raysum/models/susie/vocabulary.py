@@ -1,4 +1,4 @@
-"""The recurrent models' vocabulary: words in their own case, and marks that remember the spaces around them."""
+"""The recurrent models' vocabulary: cased words, and punctuation marks that keep the spaces around them."""
 
 import json
 import re
@@ -13,7 +13,8 @@ from raysum.models.susie.networks.pointer import END, PointerGenerator
 from raysum.paper import KINDS
 
 _FILE = "vocabulary.json"
-# In the order of the models' reserved ids. No text gives these tokens, since a mark is a token of its own.
+# The first four are in the order of PAD, UNKNOWN, START and END in `pointer`. No text can give these tokens, since "<"
+# is always split off as a token of its own.
 _RESERVED = ["<pad>", "<unknown>", "<start>", "<end>", *(f"<{kind}>" for kind in (*KINDS, WHOLE_PAPER))]
 # A number such as 0.05 or 1,200 is one word, so that it is copied whole or not at all.
 _TOKEN = re.compile(r"\w+(?:(?<=\d)[.,·]\d\w*)*|[^\w\s]")

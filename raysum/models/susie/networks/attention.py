@@ -1,8 +1,9 @@
 """Additive attention with coverage, for a decoder that attends once a step.
 
 The scores are `v . tanh(keys + query + coverage * w)`. Left to autograd, every step keeps that (batch, source, size)
-tensor, and its backward pass allocates three more; that is most of a pointer-generator's time and memory. Here one
-small buffer serves every step and is recomputed, and the gradients that all steps share are summed in place.
+tensor, and its backward pass allocates three more; that is most of a pointer-generator's time and memory. So the
+backward pass is written by hand. All steps compute the tensor in one small buffer, and compute it again when its
+gradient is needed. The gradients of the keys, `v` and `w`, to which every step contributes, are summed in place.
 
 On a CPU the sigmoid is several times faster than tanh. Since tanh(x) = 2 sigmoid(2x) - 1, and the softmax ignores a
 constant, the same scores are `2v . sigmoid(2 keys + 2 query + coverage * 2w)`: `Memory` holds those doubled values.
@@ -15,7 +16,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
-# Elements worked on at a time: on a CPU, few enough to stay in its cache.
+# How many elements are worked on at a time. A CPU is fastest when they fit in its cache.
 _CPU_CHUNK = 2**19
 _GPU_CHUNK = 2**27
 
@@ -39,7 +40,10 @@ class Memory:
         return attention, attention @ self.values[: len(query)]
 
     def features(self, query: Tensor, coverage: Tensor) -> Iterator[tuple[slice, Tensor]]:
-        """The sigmoid, as (rows, beams, source, size), a few rows at a time. Each overwrites the one before."""
+        """Yield the sigmoid of a few rows at a time, as (rows, beams, source, size).
+
+        All chunks share one buffer, so each must be used before the next is asked for.
+        """
         query = 2 * query
         shape = (query.size(1), *self.keys.shape[1:])
         row_size = shape[0] * shape[1] * shape[2]
@@ -71,7 +75,7 @@ class _Tape:
 
     def __init__(self, memory: Memory) -> None:
         self.memory = memory
-        # Factors that are the same at every step, v and the doubling, are left until the end.
+        # These sums leave out the factors that are the same at every step, v and 2. `_Shared` applies them once.
         self.keys = torch.zeros_like(memory.keys)
         self.v, self.w = torch.zeros_like(memory.v), torch.zeros_like(memory.v)
         self.attentions: list[Tensor] = []
@@ -79,7 +83,11 @@ class _Tape:
 
 
 class _Shared(torch.autograd.Function):
-    """Every step depends on its output, so its backward pass runs after all of theirs and hands on their sums."""
+    """Hands the gradients that the steps have summed on the tape back to autograd.
+
+    Its output is a dummy that every step takes as an input. That makes autograd run its backward pass after all of
+    theirs, when the sums are complete.
+    """
 
     @staticmethod
     def forward(ctx: Any, tape: _Tape, keys: Tensor, values: Tensor, v: Tensor, w: Tensor | None) -> Tensor:
@@ -96,6 +104,8 @@ class _Shared(torch.autograd.Function):
 
 
 class _Step(torch.autograd.Function):
+    """One step of attention. Its backward pass returns the gradients of the query and coverage, and tapes the rest."""
+
     @staticmethod
     def forward(ctx: Any, tape: _Tape, link: Tensor, query: Tensor, coverage: Tensor) -> tuple[Tensor, Tensor]:
         attention, context = tape.memory.attend(query, coverage)

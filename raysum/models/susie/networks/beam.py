@@ -12,9 +12,10 @@ _BLOCK = 64
 
 
 class Decoder(Protocol):
-    """A batch being written.
+    """A model's state while it writes a batch of examples.
 
-    Both methods give float32 log-probabilities, which the search may overwrite, and so may the next call.
+    Both methods return float32 log-probabilities. The search may overwrite them, and the decoder may reuse their memory
+    in its next call.
     """
 
     def first(self) -> Tensor:
@@ -23,8 +24,9 @@ class Decoder(Protocol):
     def advance(self, kept: Tensor | None, origins: Tensor, tokens: Tensor) -> Tensor:
         """Scores of the next token: (examples, beams, vocabulary).
 
-        Only the examples at `kept` go on, or all of them if it is None. Beam j of the i-th of those is its earlier
-        beam `origins[i, j]` followed by `tokens[i, j]`. The number of beams may grow.
+        `kept` holds the rows of the examples that are still being written, or is None if all are. For the i-th of
+        those, the new beam j is the old beam `origins[i, j]` followed by `tokens[i, j]`. The number of beams may grow,
+        since the search starts with one.
         """
 
 
@@ -109,7 +111,11 @@ def _best_continuations(log_probs: Tensor, totals: Tensor, beams: int) -> tuple[
 
 
 def _top(scores: Tensor, count: int) -> tuple[Tensor, Tensor]:
-    """`topk` over the vocabulary. Maxima are several times faster, and the best scores lie in the best blocks."""
+    """The same as `scores.topk(count, dim=2)`, but faster over a large vocabulary.
+
+    Taking a maximum is several times faster than `topk`. So the vocabulary is cut into blocks, and `topk` looks only at
+    the `count` blocks with the highest maxima, which must hold the best scores, and at the tokens left over at the end.
+    """
     blocks, rest = divmod(scores.size(2), _BLOCK)
     if blocks <= count:
         return scores.topk(count, dim=2)

@@ -25,10 +25,10 @@ def source_mask(source: Tensor, lengths: Tensor) -> Tensor:
 
 def training_inputs(sources: Sequence[Ids], targets: Sequence[Ids]) -> dict[str, Tensor]:
     """The arguments of a model's `forward`."""
-    # Longest target first, so that the rows which a recurrent decoder is still writing are the first ones.
+    # With the longest targets first, a recurrent decoder can drop the rows that have finished by slicing off the end.
     order = sorted(range(len(targets)), key=lambda row: -len(targets[row]))
     source, source_lengths = pad([sources[row] for row in order])
     target, target_lengths = pad([targets[row] for row in order])
-    # The (row, step) of each real target token. Finding them on a GPU would make the host wait for it.
+    # The (row, step) of each real target token is found here, since `nonzero` on a GPU would make the host wait.
     positions = (torch.arange(target.size(1)) < target_lengths[:, None]).nonzero()
     return {"source": source, "source_lengths": source_lengths, "target": target, "positions": positions}

@@ -22,7 +22,7 @@ _CHECKPOINTED_TOKENS = 256
 
 
 class PointerGenerator(nn.Module):
-    """Without `copy` it is the attention model."""
+    """All three models. With neither `copy` nor `coverage`, it is the plain attention model."""
 
     def __init__(
         self, vocabulary: int, embedding: int, hidden: int, *, copy: bool, coverage: bool, dropout: float = 0.0
@@ -38,7 +38,7 @@ class PointerGenerator(nn.Module):
         self.gate = nn.Linear(4 * hidden + embedding, 1) if copy else None
 
     def checkpoint_activations(self) -> None:
-        # Attention is always recomputed, which leaves the scores over the vocabulary.
+        # Attention is always recomputed, so the only large activations left are the scores over the vocabulary.
         self.output.recompute = True
 
     def forward(self, source: Tensor, source_lengths: Tensor, target: Tensor, positions: Tensor) -> dict[str, Tensor]:
@@ -51,10 +51,11 @@ class PointerGenerator(nn.Module):
         known = wanted < self.vocabulary
         log_probs = self.output(self.mixed(hidden, context), wanted.where(known, UNKNOWN))
         if self.copy:
-            # Only the target's probability is needed, so the extended distribution is never built.
+            # The loss needs only the target word's probability, so the distribution over all words is never built.
             matches = (source[rows] == wanted[:, None]) & mask[rows]
             copied = (attention * matches).sum(dim=1).clamp(min=_LEAST_PROBABILITY).log()
-            # A word that is neither in the vocabulary nor in the source, as cut, counts as the unknown token.
+            # A word outside the vocabulary can only be copied. If the truncated source lacks it too, the model learns
+            # to generate the unknown token in its place.
             generated = log_probs.masked_fill(~known & matches.any(dim=1), -torch.inf)
             gate = self.gate_logit(word, hidden, cell, context)[:, 0]
             log_probs = torch.logaddexp(functional.logsigmoid(gate) + generated, functional.logsigmoid(-gate) + copied)
@@ -84,7 +85,10 @@ def coverage_loss(attention: Tensor, coverage: Tensor) -> Tensor:
 
 
 class _Encoder(nn.Module):
-    """A BiLSTM as two LSTMs over padded rows: packed sequences are several times slower on a CPU, and stall a GPU."""
+    """A bidirectional LSTM, built from two one-way LSTMs over padded rows.
+
+    torch's own needs packed sequences to skip the padding. Those are several times slower on a CPU, and stall a GPU.
+    """
 
     def __init__(self, embedding: int, hidden: int) -> None:
         super().__init__()
@@ -98,7 +102,7 @@ class _Encoder(nn.Module):
         rows = torch.arange(len(words), device=words.device)
         steps = torch.arange(words.size(1), device=words.device)
         last = mask.sum(dim=1) - 1
-        # Reverses each row's words and leaves its padding after them.
+        # These flat indices reverse each row's words and leave its padding after them, where it affects no word.
         mirror = (torch.where(mask, last[:, None] - steps, steps) + rows[:, None] * len(steps)).flatten()
         rightward = self.rightward(words)[0]
         leftward = self.leftward(words.flatten(0, 1).index_select(0, mirror).view_as(words))[0]
@@ -109,7 +113,7 @@ class _Encoder(nn.Module):
 
 
 class _State(NamedTuple):
-    """Each is (rows, beams, size)."""
+    """What the decoder carries from one step to the next. Each tensor is (rows, beams, size)."""
 
     hidden: Tensor
     cell: Tensor
@@ -123,8 +127,11 @@ class _State(NamedTuple):
 
 
 class _Recurrence(nn.Module):
-    """The decoder's time loop. It has no submodules: under ZeRO 3 each call of one is a collective operation, and
-    ranks differ in their number of steps."""
+    """The decoder's loop over the target's words.
+
+    It holds bare parameters and no submodules. Under ZeRO 3 all ranks must join in every call of a submodule, and they
+    can't here, because their targets differ in length.
+    """
 
     def __init__(self, embedding: int, hidden: int, coverage: bool) -> None:
         super().__init__()
@@ -142,7 +149,8 @@ class _Recurrence(nn.Module):
         """At each of `positions`: the LSTM's input and two states, the context, the attention, the coverage so far."""
         rows, steps = positions.unbind(dim=1)
         writing = [len(words)] * words.size(1)
-        if words.is_cpu:  # Rows that have finished are dropped. A GPU would lose more by reporting which they are.
+        # A CPU saves time by dropping finished rows. On a GPU, waiting to learn which they are would cost more.
+        if words.is_cpu:
             writing = torch.ones(words.size(1), dtype=torch.long).scatter_reduce(0, steps, rows + 1, "amax").tolist()
         outputs = []
         with torch.autocast(words.device.type, enabled=False):
@@ -155,7 +163,8 @@ class _Recurrence(nn.Module):
                 outputs.append((mixed, state.hidden, state.cell, state.context, attention))
         real = rows * words.size(1) + steps
         stacked = [stack_steps(list(part), len(words)) for part in zip(*outputs, strict=True)]
-        # Summed anew, so that it is in the graph even for a single step: ZeRO 3 counts the outputs that are.
+        # Coverage is summed again from the attention, so that it needs a gradient even if the target has one word.
+        # ZeRO 3 counts the outputs that need one, and every rank must reach the same count.
         stacked.append(functional.pad(stacked[-1][:, :-1].cumsum(dim=1), (0, 0, 1, 0)))
         return tuple(part.flatten(0, 1).index_select(0, real) for part in stacked)
 
@@ -207,7 +216,7 @@ class _Decoder:
         self._weight = functional.pad(model.output.weight.float(), (0, 0, 0, extra))
         self._bias = functional.pad(model.output.bias.float(), (0, extra), value=-torch.inf)
         self._buffers = self._bias.new_empty(2, 0, len(self._bias))
-        # For each source position, the first that holds the same word.
+        # Each source position is mapped to the first that holds the same word, where the word's attention is added up.
         order = torch.arange(source.size(1), device=source.device).expand_as(source)
         firsts = source.new_zeros(len(source), int(source.max()) + 1)
         self._firsts = firsts.scatter_reduce_(1, source, order, "amin", include_self=False).gather(1, source)
@@ -233,7 +242,7 @@ class _Decoder:
         log_probs = self._generated(model.mixed(hidden, context).flatten(0, 1).float()).unflatten(0, tokens.shape)
         if not model.copy:
             return log_probs
-        # Copying changes only the source's words, so the rest of the vocabulary never leaves the log domain.
+        # Copying adds probability only to the source's words, so only their scores need the costly `logaddexp`.
         gate = model.gate_logit(word, hidden, cell, context)
         source, firsts = (part[:, None].expand_as(attention) for part in (self._source, self._firsts))
         copied = torch.zeros_like(attention).scatter_add_(2, firsts, attention).gather(2, firsts).log_()
@@ -242,7 +251,7 @@ class _Decoder:
         return log_probs.scatter_(2, source, either)
 
     def _generated(self, features: Tensor) -> Tensor:
-        # A CPU would pay at every step for the pages of new tensors this large.
+        # The buffers are reused because a CPU is slow to get fresh memory for tensors this large at every step.
         if self._buffers.size(1) < len(features):
             self._buffers = self._bias.new_empty(2, len(features), len(self._bias))
         logits, log_probs = self._buffers[:, : len(features)]

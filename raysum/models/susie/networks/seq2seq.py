@@ -42,7 +42,8 @@ class PretrainedSeq2Seq(nn.Module):
         return _Decoder(self, source, source_lengths)
 
     def encoder_inputs(self, source: Tensor, source_lengths: Tensor) -> dict[str, Tensor]:
-        # LED would fill its last window by embedding again, on some ranks only, which ZeRO 3 can't follow.
+        # LED needs whole attention windows. Left to pad them itself, it calls its embedding layer once more on the
+        # ranks that need padding, and ZeRO 3 needs the same calls on every rank.
         source = functional.pad(source, (0, -source.size(1) % self._window))
         inputs = {"input_ids": source, "attention_mask": source_mask(source, source_lengths).long()}
         if self._has_global_attention:
@@ -69,10 +70,11 @@ class _Decoder:
         examples = torch.arange(len(origins), device=origins.device) if kept is None else kept
         rows = (examples[:, None] * self._beams + origins).flatten()
         self._cache.self_attention_cache.reorder_cache(rows)
-        # The source's side is the same for all beams of an example, so it changes only when the batch's shape does.
+        # All beams of an example have the same source, so its mask, keys and values need no reordering. They change
+        # only when examples finish or the number of beams grows.
         if kept is not None or origins.size(1) != self._beams:
             self._mask = self._mask[rows]
-            # From the second step on, the states are read from the cache and only their shape matters.
+            # After the first step the model reads the source from the cache, and uses only the shape of these states.
             self._states = self._states[:1].expand(len(rows), -1, -1)
             self._cache.cross_attention_cache.reorder_cache(examples if self._model.shares_sources else rows)
         self._beams = origins.size(1)

@@ -1,7 +1,7 @@
 """Cross-entropy over a large vocabulary, in a third of the memory.
 
-Left to autograd, the log-probabilities and two gradients of their size exist at once. Here the logits are kept, and
-become their own gradient.
+Left to autograd, the log-probabilities and two gradients of their size exist at once. Here only the logits are kept,
+and the backward pass overwrites them with their gradient.
 """
 
 from typing import Any
@@ -9,13 +9,16 @@ from typing import Any
 import torch
 from torch import Tensor
 
-# Elements worked on at a time: on a CPU, few enough to stay in its cache.
+# How many elements are worked on at a time. A CPU is fastest when they fit in its cache.
 _CPU_CHUNK = 2**17
 _GPU_CHUNK = 2**24
 
 
 def wanted_log_probs(logits: Tensor, wanted: Tensor) -> Tensor:
-    """Float32, one for each row. The backward pass overwrites `logits`, so nothing else may need them."""
+    """The float32 log-probability of each row's wanted word.
+
+    The backward pass overwrites `logits`, so nothing else may need them.
+    """
     return _Wanted.apply(logits, wanted)
 
 
