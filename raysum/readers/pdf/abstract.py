@@ -4,11 +4,12 @@ import re
 from collections.abc import Iterator
 
 from raysum.readers.pdf.blocks import Block, same_size
-from raysum.readers.pdf.labels import KEYWORDS, NUMBERED, closed_up, ends_sentence
+from raysum.readers.pdf.labels import NUMBERED, closed_up, ends_sentence
 from raysum.readers.pdf.layout import Layout
 from raysum.readers.pdf.lines import plain_text
 from raysum.readers.pdf.purposes import Role
 from raysum.readers.pdf.wording import Wording
+from raysum.readers.structure.clutter import KEYWORDS
 from raysum.readers.structure.headings import Heading
 from raysum.text.kinds import is_abstract_label, section_kind
 

@@ -7,10 +7,9 @@ from functools import cached_property
 from itertools import pairwise
 from statistics import median_high
 
-from raysum.readers.pdf.fonts import Font
 from raysum.readers.pdf.labels import BULLET, NUMBERED, closed_up, ends_sentence
 from raysum.readers.pdf.lines import Line
-from raysum.readers.pdf.pages import Word
+from raysum.readers.pdf.pages import Font, Word
 from raysum.readers.structure.headings import Heading
 from raysum.text.kinds import is_abstract_label
 

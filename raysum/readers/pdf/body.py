@@ -4,11 +4,12 @@ from typing import NamedTuple
 
 from raysum.readers.pdf.blocks import Block
 from raysum.readers.pdf.headings import RUN_IN, levels, run_in_heading
-from raysum.readers.pdf.labels import BULLET, KEYWORDS, NUMBERED, closed_up, ends_sentence
+from raysum.readers.pdf.labels import BULLET, NUMBERED, closed_up, ends_sentence
 from raysum.readers.pdf.layout import Layout
 from raysum.readers.pdf.purposes import Role
 from raysum.readers.pdf.wording import Wording, tidy
 from raysum.readers.structure.blocks import FORMULA
+from raysum.readers.structure.clutter import KEYWORDS
 from raysum.readers.structure.headings import Heading
 
 

@@ -4,9 +4,10 @@ import re
 from collections import Counter
 
 from raysum.readers.pdf.blocks import Block, same_size
-from raysum.readers.pdf.labels import IMPRINT, NUMBERED
+from raysum.readers.pdf.labels import NUMBERED
 from raysum.readers.pdf.layout import Layout
 from raysum.readers.pdf.wording import tidy
+from raysum.readers.structure.clutter import IMPRINT
 from raysum.text.kinds import heading_words, section_kind
 
 _MASTHEAD = re.compile(

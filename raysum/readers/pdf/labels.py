@@ -2,33 +2,20 @@
 
 import re
 
+from raysum.readers.structure.clutter import DISPLAY_NAME
+
 BULLET = re.compile("[•●○◦▪■□‣➢►\uf0a7\uf0b7] ?")
 NUMBERED = re.compile(
     r"(?:(?P<arabic>(?:[1-9]\d?|[A-H](?=\.\d))(?:\.\d\d?)*)\.?|(?P<roman>[IVX]{1,5})\.|(?P<letter>[A-Z])\."
     r"|(?P<item>\(?(?:\d\d?|[a-z]|[ivx]{1,4})\)))(?: \|)? (?=\S)"
 )
 CAPTION = re.compile(
-    r"(?i:(?:supplementa(?:ry|l) |extended data |appendix |e)?"
-    r"(?:(?P<table>tab(?:le|la|ela|leau|elle|\.)|[cq]uadro|algorithm|listing)"
-    r"|fig(?:ure|ura|\.)?|abb(?:ildung|\.)|gr[aá]fico|scheme|chart|plate|exhibit|box))"
+    rf"{DISPLAY_NAME}"
     r" ?(?:[A-Z]?\.?\d+(?:[.-]\d+)?[a-z]?|[IVX]+)\b(?P<rest> ?[.:|–—-](?!\d)|$| (?=[A-Z(]))?"
 )
+TABLE = re.compile(r"(?i:tab|[cq]uadro|algorithm|listing)")
 STATEMENT = re.compile(r"(?i:theorem|lemma|proposition|corollary|definition|remark|example|fig\w*\.?|table) \d|Proof\b")
 TABLE_NOTE = re.compile(r"(?i:notes?|sources?|fuente|fonte|notas?|abbreviations?|legend) ?[.:]|[*†‡§]")
-KEYWORDS = re.compile(
-    r"(?:additional )?key ?-?words?\b|index terms|palabras.clave|palavras.chave|mots.cl[eé]s|schl[uü]sselw[oö]rter"
-    r"|descri(?:ptor|tor)e?s\b|(?:ccs concepts|acm reference format|pacs\b|jel\b|msc\b|general terms)"
-    r"|(?:\d{4} )?(?:ams |mathematics )subject class|categories and subject|subject (?:terms|headings)",
-    re.IGNORECASE,
-)
-# How the publisher's notes about an article begin.
-IMPRINT = re.compile(
-    r"©|\(c\) \d{4}|copyright\b(?: ?[:©]| \d{4})|(?:manuscript )?(?:received|accepted|published(?: online)?):? (?:on )?"
-    r"(?:\d|\w+\.? \d)|(?:\W ?)?correspond(?:ence(?: to|:)|ing author)|e-?mail(?: address(?:es)?)?:"
-    r"|(?:how to cite|cite this|to cite this|citation:)|this is an open.access|permission to make digital"
-    r"|(?:doi:? ?|https?://(?:dx\.)?doi\.org/)10\.\S+$|running (?:title|head):|word count:|preprint submitted",
-    re.IGNORECASE,
-)
 _SPACED_OUT = re.compile(r"(?<!\S)(?:[^\W\d] ){4,}[^\W\d](?!\w)")
 _FINAL = re.compile(r"[.?!:。][\"'’”)\]]*(?:(?<=\D.)[\d,–-]+| ?\[[\d, –-]+\])?$")
 

@@ -7,8 +7,7 @@ from dataclasses import dataclass, field
 from itertools import pairwise
 from statistics import median
 
-from raysum.readers.pdf.fonts import Font
-from raysum.readers.pdf.pages import Page, Word
+from raysum.readers.pdf.pages import Font, Page, Word
 
 # Lengths here and in the rest of the package are in ems: multiples of the type's size.
 _WIDEST_SPACE = 0.75

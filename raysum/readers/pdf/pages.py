@@ -4,6 +4,7 @@ pdfium runs in a process of its own. It isn't thread-safe, and a damaged file ca
 """
 
 import json
+import re
 import signal
 import subprocess
 import sys
@@ -14,12 +15,45 @@ from statistics import median
 from typing import Any
 
 from raysum.errors import Unreadable
-from raysum.readers.pdf.fonts import Font, describe
 
+# A subset's tag: "ABCDEF+" by the standard, "Abcdef" before the names that some typesetters make up.
+_SUBSET = re.compile(r"^[A-Z]{6}\+|^[A-Z][A-Za-z]{5}(?=Adv)|\+[0-9a-fA-F]{2}$")
+_BOLD = re.compile(
+    r"(?i:bold|black|heavy|demi|semib)|-Medi|[-.](?:B|BI|Bd\w*|Sb\w*)$|^(?:CM|SF|EC)(?:SS)?(?:BX|SX|B\d)|^Lin\w+T[BZ]I?$"
+)
+_ITALIC = re.compile(r"(?i:ital|obli|slant)|It$|[-.]B?I$|^(?:CM|SF|EC)(?:BX)?(?:TI|SL|BI)|^Lin\w+T[BZ]?I$")
+_MATH = re.compile(r"(?i:math|symbol)|^(?:CM(?:MI|SY|EX|BSY)|MS[AB]M|MT(?:MI|SY|EX)|RMTMI|r?[tp]x(?:mi|sy|ex))")
+_FIXED = re.compile(r"(?i:mono(?!type)|courier|consol|menlo|typewriter)|MonL|^(?:CM|SF|EC)I?TT|^t1?xtt")
+_ITALIC_FLAG, _BOLD_FLAG = 1 << 6, 1 << 18
+_BOLD_WEIGHT = 600
+_SAYS_REGULAR = re.compile(r"(?i:regu|roman$|book|light)")
 MOST_PAGES = 1_000
 MOST_CHARACTERS = 5_000_000
 MOST_SECONDS = 120
 MOST_MEMORY = 1 << 30
+
+
+@dataclass(frozen=True, slots=True)
+class Font:
+    name: str
+    bold: bool = False
+    italic: bool = False
+    math: bool = False
+    fixed: bool = False
+
+
+def _font(name: str, flags: int, weight: int, stroked: bool, slanted: bool) -> Font:
+    """`stroked` and `slanted` are how word processors fake a bold or italic face that they lack."""
+    name = _SUBSET.sub("", name)
+    # pdfium guesses the weight from the width of the stems, which many files state wrongly.
+    heavy = bool(flags & _BOLD_FLAG) or (_BOLD_WEIGHT <= weight <= 900 and not _SAYS_REGULAR.search(name))
+    return Font(
+        name,
+        bold=stroked or heavy or bool(_BOLD.search(name)),
+        italic=slanted or bool(flags & _ITALIC_FLAG or _ITALIC.search(name)),
+        math=bool(_MATH.search(name)),
+        fixed=bool(_FIXED.search(name)),
+    )
 
 
 @dataclass(slots=True)
@@ -66,7 +100,7 @@ def load(data: bytes) -> tuple[list[Page], dict[str, str]]:
 def unpack(extracted: dict[str, Any]) -> tuple[list[Page], dict[str, str]]:
     if "refusal" in extracted:
         raise _refusal(extracted["refusal"])
-    fonts = [describe(*font) for font in extracted["fonts"]]
+    fonts = [_font(*font) for font in extracted["fonts"]]
     pages, recognised = [], []
     for number, page in enumerate(extracted["pages"], 1):
         if page is None:

@@ -5,8 +5,9 @@ from enum import Enum, auto
 
 from raysum.readers.pdf import labels
 from raysum.readers.pdf.blocks import Block, same_size
-from raysum.readers.pdf.labels import BULLET, CAPTION, IMPRINT, NUMBERED, TABLE_NOTE, ends_sentence
+from raysum.readers.pdf.labels import BULLET, CAPTION, NUMBERED, TABLE_NOTE, ends_sentence
 from raysum.readers.pdf.layout import Layout
+from raysum.readers.structure.clutter import IMPRINT
 
 _RELATION = re.compile("[=≤≥≈∑∫∈→<>∝≡]")
 _POINTS_ON = re.compile(r"(?:\b(?:in|see|of|to|from|by|and|also|on)|\()$")
@@ -33,7 +34,7 @@ def assign_roles(layout: Layout) -> dict[Block, Role]:
     for block in layout.blocks:
         role = _role(block, layout)
         if (label := _caption(block, text, layout)) is not None:
-            role, caption, in_table = Role.ASIDE, block, bool(label["table"])
+            role, caption, in_table = Role.ASIDE, block, bool(labels.TABLE.search(label[0]))
         elif caption and _continues_caption(block, caption):
             role, caption = Role.ASIDE, block
         else:

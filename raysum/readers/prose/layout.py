@@ -73,7 +73,9 @@ class Layout:
         if is_label(opening) and before == opening:
             return not line.apart
         if is_caption(line.text) or is_notice(line.text):
-            return not (line.apart or ended or ":" in line.text[:14]) and (full or self.runs_on(index - 1))
+            # "Table 2" may be the next words of a sentence, but "Table 2:" and a line that opens with a sign are not.
+            labelled = ":" in line.text[:14] or not line.text[0].isalnum()
+            return not (line.apart or ended or labelled) and (full or self.runs_on(index - 1))
         if _BULLET.match(line.text) or _ITEM.match(line.text) or _ENTRY.match(line.text):
             listing = opening.startswith(BULLET) or _ITEM.match(opening) or _ENTRY.match(opening)
             return full and not (line.apart or ended or listing or before.endswith(":"))

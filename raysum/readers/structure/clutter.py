@@ -8,9 +8,12 @@ from itertools import groupby
 from raysum.readers.structure.blocks import BULLET, FORMULA
 from raysum.readers.structure.hyphens import Joiner
 
-_DISPLAY = (
-    r"(?i:(?:supplementa(?:ry|l) |extended data |appendix )?"
-    r"(?:fig(?:ure|ura)?\.?|tab(?:le|la|ela|\.)|scheme|algorithm|listing|chart|video|movie))"
+DISPLAY_NAME = (
+    r"(?i:(?:supplementa(?:ry|l) |extended data |appendix |e)?"
+    r"(?:tab(?:le|la|ela|leau|elle|\.)|[cq]uadro|algorithm|listing"
+    r"|fig(?:ure|ura)?\.?|abb(?:ildung|\.)|gr[aá]fico|scheme|chart|plate|exhibit|box|video|movie))"
+)
+_DISPLAY = DISPLAY_NAME + (
     r" ?(?:[A-Z]?\.?\d{1,3}(?:[.-]\d{1,2})?+[A-Za-z]?|[IVX]{1,5}\b)"
     r"(?:[—–-](?:figure supplement|source data) \d{1,2})?"
 )
@@ -23,19 +26,32 @@ _POINTER = re.compile(
 _CAPTION = re.compile(
     rf"{_DISPLAY}(?: ?[:|—]|\.(?: |$)| [-–] | (?=[A-Z]|\([aA]\) [A-Z])| \(?(?i:continued)\b|$)|(?:Table|Figure)?: [A-Z]"
 )
-_NOTICE = re.compile(
-    r"(?:(?:additional )?key ?words(?: and phrases)?|index terms|ccs concepts|acm reference format|general terms"
-    r"|correspond(?:ence|ing authors?)(?: to)?|e-?mails?(?: address(?:es)?)?|citation|(?:academic )?editor|funding"
-    r"|competing interests|conflicts? of interests?|data availability(?: statement)?|copyright|footnote \S{1,3}"
-    r"|(?:present|current) address|authors?[’']s?[’']? address(?:es)?|jel (?:classification|codes?)|pacs(?: numbers)?"
-    r") ?(?:[:—–]|\. |- )|key ?words (?-i:[A-Z])|categories and subject descriptors|acm reference format"
+KEYWORDS = re.compile(
+    r"(?:(?:additional )?key ?-?words?(?: and phrases)?|index terms|palabras.clave|palavras.chave|mots.cl[eé]s"
+    r"|schl[uü]sselw[oö]rter|descri(?:ptor|tor)e?s|ccs concepts|general terms|subject (?:terms|headings)"
+    r"|(?:pacs|jel|msc)(?: numbers| classification| codes?)?|(?:\d{4} )?(?:ams |mathematics )subject classification)\b"
+    r"|categories and subject descriptors|acm reference format",
+    re.IGNORECASE,
+)
+# How the publisher's notes about an article begin.
+IMPRINT = re.compile(
+    r"(?:(?:\W ?)?correspond(?:ence|ing authors?)(?: to)?|e-?mails?(?: address(?:es)?)?|citation|(?:academic )?editor"
+    r"|copyright|(?:present|current) address|authors?[’']s?[’']? address(?:es)?|running (?:title|head)|word count"
+    r") ?(?:[:—–]|\. |- )|(?:\W ?)?correspond(?:ence to|ing author)|how to cite|(?:to )?cite this|preprint submitted"
     r"|permission to (?:make digital|copy without)|copyright (?:©|\(c\)|c ?©|\d{4}|held|is held)|(?:c ?)?©|\(c\) \d{4}"
-    r"|this (?:work|article) is (?:licensed|distributed) under|this is an open[ -]access article|arxiv: ?\d"
-    r"|(?:proceedings of (?:the )?(?-i:[A-Z\d])|downloaded from )(?!.{0,200}\b(?:we|was|were)\b)"
+    r"|this (?:work|article) is (?:licensed|distributed) under|this is an open.access|arxiv: ?\d"
     r"|(?:published|under review) as a (?:conference|workshop) paper"
-    r"|(?:manuscript )?(?:received|accepted|published(?: online)?):? (?:\d{1,2} \w+,?|\w+ \d{1,2},) \d{4}"
-    r"|(?:acm )?is[bs]n:? \d|doi:? ?(?:10\.|http)|(?:https?://|www\.)\S++$|continued(?: on next page)?$"
-    r"|\d{1,2}(?:st|nd|rd|th) (?:\w+ ){0,2}conference on|page \d+(?: of \d+)?$",
+    r"|(?:manuscript )?(?:received|accepted|published(?: online)?):? (?:on )?(?:\d|\w+\.? \d)[^;]{0,18}\d{4}"
+    r"|(?:acm )?is[bs]n:? \d|(?:doi:? ?(?:10\.|http)|https?://(?:dx\.)?doi\.org/)\S+$",
+    re.IGNORECASE,
+)
+# Where there is no page to look at, these words are all that sets a note apart from the text.
+_NOTICE = re.compile(
+    rf"(?:{KEYWORDS.pattern}|funding|competing interests|conflicts? of interests?|data availability(?: statement)?"
+    r"|footnote \S{1,3}) ?(?:[:—–]|\. |- )|key ?words (?-i:[A-Z])|categories and subject descriptors"
+    r"|acm reference format|(?:proceedings of (?:the )?(?-i:[A-Z\d])|downloaded from )(?!.{0,200}\b(?:we|was|were)\b)"
+    r"|doi:? ?(?:10\.|http)|(?:https?://|www\.)\S++$|continued(?: on next page)?$"
+    rf"|\d{{1,2}}(?:st|nd|rd|th) (?:\w+ ){{0,2}}conference on|page \d+(?: of \d+)?$|{IMPRINT.pattern}",
     re.IGNORECASE,
 )
 _FOOTNOTE = re.compile(
