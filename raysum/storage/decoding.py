@@ -13,7 +13,7 @@ def charset(data: bytes) -> CharsetMatch | None:
     # and a damaged file as Chinese. So it is offered only those that this file could be in.
     declared = any_specified_encoding(data) or "ascii"
     code_page = "cp1252" if declared.startswith(("ascii", "latin_1", "utf")) else declared
-    offered = ["utf_8", "utf_16", "utf_32", *(["utf_16_le", "utf_16_be"] if data[:8].count(0) > 2 else [code_page])]
+    offered = ["utf_16", "utf_32", *(["utf_16_le", "utf_16_be"] if data[:8].count(0) > 2 else ["utf_8", code_page])]
     matches = from_bytes(data, cp_isolation=offered, preemptive_behaviour=False, threshold=math.inf)
     # Its own ranking can put UTF-8 that is rich in ± and − below the same bytes misread as Windows-1252.
     return min(matches, key=lambda match: match.encoding != "utf_8", default=None)

@@ -22,6 +22,11 @@ def test_a_declared_code_page_counts_only_where_the_bytes_are_not_utf_8():
     assert decode(text.encode("iso-8859-2")) == decode(text.encode()) == text
 
 
+@pytest.mark.parametrize("encoding", ["utf-16-le", "utf-16-be"])
+def test_plain_letters_in_unmarked_utf_16_are_not_taken_for_utf_8(encoding):
+    assert decode("Moss grows on walls.".encode(encoding)) == "Moss grows on walls."
+
+
 def test_one_stray_zero_does_not_make_a_file_utf_16():
     assert decode(b"<?x\0l moss grows on walls \xb1").endswith("moss grows on walls ±")
 
