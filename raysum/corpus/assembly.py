@@ -1,27 +1,22 @@
 """The second half of `prepare`: give each id one place in one split, and publish the corpus."""
 
 import hashlib
-import sqlite3
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import closing
 from dataclasses import dataclass, field
-from typing import Any
 
 import pyarrow as pa
 
 from raysum.config.prepare import PrepareSettings
 from raysum.corpus.intake import Note
 from raysum.corpus.schema import NOTES, read_table, write_table
-from raysum.corpus.splitting import Copies, Splitter
+from raysum.corpus.splitting import Splitter
 from raysum.corpus.staging import Staging
 from raysum.corpus.statistics import Statistics
 from raysum.corpus.store import REJECTS_FILE, SPLITS, WARNINGS_FILE
 from raysum.storage.formats import CORPUS
 from raysum.storage.location import Location
-
-# Of an id's copies, a held-out one wins: the test set stays whole, and training never sees it.
-_PRECEDENCE = {"test": 0, "val": 1, "train": 2, None: 3}
 
 
 @dataclass(frozen=True)
@@ -33,7 +28,7 @@ class Move:
     rows: dict[str, list[int]]
 
     def run(self) -> None:
-        # Reading it tests its checksums, so a file that can be copied as it is gets read too.
+        # Even a file that can be copied as it is gets read first, because reading tests its checksums.
         table = read_table(self.staged)
         for split, rows in self.rows.items():
             file = self.corpus / split / self.staged.name
@@ -44,7 +39,7 @@ class Move:
 
 
 class Notes:
-    """Held as Arrow, since a recipe may leave out millions of papers."""
+    """Rejects or warnings. They are held as Arrow batches, since a recipe may leave out millions of papers."""
 
     def __init__(self) -> None:
         self._batches: list[pa.RecordBatch] = []
@@ -100,74 +95,26 @@ class Plan:
 def plan_corpus(
     staging: Staging, chunks: Sequence[str], corpus: Location, listed: Mapping[str, str] | None = None
 ) -> Plan:
-    """`listed` gives the split of some ids."""
-    plan = Plan(corpus, staging.settings)
-    # An unnamed database spills to disk, so the driver's memory doesn't grow with the number of ids.
-    with closing(sqlite3.connect("")) as database:
-        planner = _Planner(plan, Splitter(staging.settings, listed or {}), database)
+    """Decide every paper's place from the chunks' records alone. `listed` gives the split of some ids."""
+    plan, fingerprint = Plan(corpus, staging.settings), hashlib.sha256()
+    with closing(Splitter(staging.settings, listed or {})) as splitter:
         for chunk in chunks:
-            planner.register(chunk, staging.record_file(chunk).read_json()["papers"])
+            for row, paper in enumerate(staging.record_file(chunk).read_json()["papers"]):
+                splitter.register(paper, (chunk, row))
         for chunk in chunks:
-            if rows := planner.place(chunk, staging.record_file(chunk).read_json()):
+            record = staging.record_file(chunk).read_json()
+            rejects = [Note(*note) for note in record["rejects"]]
+            warnings: list[Note] = []
+            rows: dict[str, list[int]] = {}
+            for row, paper in enumerate(record["papers"]):
+                if split := splitter.assign(paper, (chunk, row), rejects, warnings):
+                    rows.setdefault(split, []).append(row)
+                    plan.statistics.add(split, paper["sizes"])
+                    fingerprint.update(f"{split} {paper['hash']}\n".encode())
+            plan.rejects.extend(rejects)
+            plan.warnings.extend(warnings)
+            if rows:
                 plan.moves.append(Move(staging.papers_file(chunk), corpus, rows))
-        planner.finish()
+        plan.warnings.extend(splitter.absent_ids())
+    plan.fingerprint = fingerprint.hexdigest()[:16]
     return plan
-
-
-class _Planner:
-    def __init__(self, plan: Plan, splitter: Splitter, database: sqlite3.Connection) -> None:
-        self._plan, self._splitter, self._database = plan, splitter, database
-        self._copies = Copies(database)
-        self._fingerprint = hashlib.sha256()
-        # LongSumm has several summaries of some papers, under unrelated ids, and its split is ours to draw.
-        self._copies_stay_together = plan.settings.recipe == "longsumm"
-        database.execute("create table kept (id primary key, precedence, chunk, row, source, split)")
-
-    def register(self, chunk: str, papers: Iterable[dict[str, Any]]) -> None:
-        for row, paper in enumerate(papers):
-            split = self._splitter.given(paper["id"], paper["split"])
-            self._database.execute(
-                "insert into kept values (?, ?, ?, ?, ?, ?) on conflict (id) do update set precedence = "
-                "excluded.precedence, chunk = excluded.chunk, row = excluded.row, source = excluded.source, "
-                "split = excluded.split where excluded.precedence < precedence",
-                (paper["id"], _PRECEDENCE[split], chunk, row, paper["source"], split),
-            )
-            if split and self._copies_stay_together:
-                self._copies.add(paper["id"], split, paper["marks"])
-
-    def place(self, chunk: str, record: dict[str, Any]) -> dict[str, list[int]]:
-        """The chunk's rows, by split."""
-        rows: dict[str, list[int]] = {}
-        rejects, warnings = [Note(*note) for note in record["rejects"]], []
-        for row, paper in enumerate(record["papers"]):
-            id, source = paper["id"], paper["source"]
-            query = "select chunk, row, source, split from kept where id = ?"
-            *place, kept_source, split = self._database.execute(query, (id,)).fetchone()
-            if place != [chunk, row]:
-                rejects.append(Note(source, id, f"repeated id: kept from {kept_source}"))
-                if self._splitter.given(id, paper["split"]) not in (None, split):
-                    warnings.append(Note(source, id, f"one id in two splits, and kept in one: in {split}"))
-                continue
-            copies = self._copies.find(paper["marks"])
-            if not split:
-                split = min(copies) if copies and self._copies_stay_together else self._splitter.by_hash(id)
-            self._copies.add(id, split, paper["marks"])
-            causes = [*paper["warnings"]]
-            if others := [f"{copy} in {other}" for other, copy in copies.items() if other != split and copy != id]:
-                causes.append(f"one paper in two splits, under different ids: this one in {split}, {', '.join(others)}")
-            warnings += (Note(source, id, cause) for cause in causes)
-            rows.setdefault(split, []).append(row)
-            self._plan.statistics.add(split, paper["sizes"])
-            self._fingerprint.update(f"{split} {paper['hash']}\n".encode())
-        self._plan.rejects.extend(rejects)
-        self._plan.warnings.extend(warnings)
-        return rows
-
-    def finish(self) -> None:
-        self._plan.fingerprint = self._fingerprint.hexdigest()[:16]
-        absent = [
-            Note(f"the {split} ids", id, "a listed id is not in the corpus")
-            for id, split in self._splitter.listed.items()
-            if not self._database.execute("select 1 from kept where id = ?", (id,)).fetchone()
-        ]
-        self._plan.warnings.extend(absent)

@@ -1,6 +1,6 @@
 """From one document to the papers that it gives a corpus, and the causes for those that it doesn't."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
@@ -31,56 +31,52 @@ class Entry:
     """Whether its summary is meant to be sentences of its body."""
 
 
-def storable(text: str) -> str:
-    """A file's name needn't be valid Unicode."""
+def _storable(text: str) -> str:
+    """A file's name needn't be valid Unicode, but all text in Parquet must be."""
     return text.encode(errors="backslashreplace").decode()
 
 
 def _note(source: str, id: str | None, cause: str) -> Note:
-    return Note(storable(source), id and storable(id), storable(cause))
+    return Note(_storable(source), id and _storable(id), _storable(cause))
 
 
 def take_in(
     document: Document | InputError, settings: PrepareSettings, references: References | None
 ) -> Iterator[Entry | Note]:
-    if isinstance(document, InputError):
-        yield _note(document.source, None, document.cause)
-        return
-    for item in _read(document, settings) if references is None else _joined(document, settings, references):
-        if isinstance(item, Entry) and (cause := why_left_out(item.paper, settings.recipe)):
-            yield _note(item.source, item.paper.id, cause)
-        else:
+    try:
+        if isinstance(document, InputError):
+            raise document
+        for item in _read(document, settings) if references is None else _joined(document, settings, references):
+            if isinstance(item, Entry) and (cause := why_left_out(item.paper, settings.recipe)):
+                item = _note(item.source, item.paper.id, cause)
             yield item
+    except InputError as error:
+        yield _note(error.source, None, error.cause)
 
 
 def _read(document: Document, settings: PrepareSettings) -> Iterator[Entry | Note]:
     labelled = read_labelled_abstract(document) if settings.recipe == "roles" else None
-    items: Iterable[tuple[str, Paper] | InputError] = read_documents([document], settings.columns)
-    if labelled is not None:
-        items = [labelled if isinstance(labelled, InputError) else (document.name, labelled)]
-    for item in items:
+    for item in [(document.name, labelled)] if labelled else read_documents([document], settings.columns):
         if isinstance(item, InputError):
             yield _note(item.source, None, item.cause)
         else:
             source, paper = item
-            yield Entry(replace(paper, id=storable(paper.id)), storable(source), document.split)
+            yield Entry(replace(paper, id=_storable(paper.id)), _storable(source), document.split)
 
 
 def _joined(document: Document, settings: PrepareSettings, references: References) -> Iterator[Entry | Note]:
-    found = read_reference(document)
-    if isinstance(found, InputError):
-        yield _note(found.source, None, found.cause)
-    elif found:
+    """For LongSumm: a paper gets the summary of its name, and a summary gives a note only if it goes unused."""
+    if found := read_reference(document):
         if cause := references.why_unused(found):
             yield _note(found.source, found.id, cause)
-    else:
-        id = file_id(document)
-        reference = references.by_id.get(id)
-        for item in _read(document, settings):
-            if isinstance(item, Note):
-                yield _note(item.source, id, item.cause)
-            elif reference is None:
-                yield _note(item.source, id, "a paper without its summary")
-            else:
-                split = item.split or ("train" if reference.extractive else None)
-                yield Entry(reference.onto(item.paper), item.source, split, reference.extractive)
+        return
+    id = file_id(document)
+    reference = references.by_id.get(id)
+    for item in _read(document, settings):
+        if isinstance(item, Note):
+            yield _note(item.source, id, item.cause)
+        elif reference is None:
+            yield _note(item.source, id, "a paper without its summary")
+        else:
+            split = item.split or ("train" if reference.extractive else None)
+            yield Entry(reference.onto(item.paper), item.source, split, reference.extractive)

@@ -10,7 +10,7 @@ from raysum.paper import Paper
 _NOT_LETTERS = bytes(byte for byte in range(128) if chr(byte) not in string.ascii_lowercase)
 _NOT_ALPHANUMERIC = re.compile(r"[\W_]+")
 _SHORTEST_SENTENCE = 30
-# "Editorial" and "Reply to the editor" name many papers.
+# A shorter title proves nothing: many papers are called "Editorial" or "Reply to the editor".
 _SHORTEST_TITLE = 25
 _SHORTEST_TEXT = 200
 # Two bodies that share 80% of their sentences agree on some band 94 times in 100; with 10%, 4 times in 1,000.
@@ -35,14 +35,15 @@ class Wording:
         self._body = b"".join(self._sentences)
 
     def marks(self) -> list[int]:
-        """Hashes, of which two copies of a paper very likely share one, and two different papers don't."""
+        """A few hashes. Two copies of a paper very likely have one in common, and two different papers don't."""
         wholes = (
             ("title", self._title, _SHORTEST_TITLE),
             ("abstract", b"".join(self._abstract), _SHORTEST_TEXT),
             ("body", self._body, _SHORTEST_TEXT),
         )
         marks = [_mark(kind, text) for kind, text, shortest in wholes if len(text) >= shortest]
-        # MinHash: the least hash in each bin, with the bins compared a band at a time.
+        # MinHash finds bodies that are only mostly the same. The sentences' hashes are dealt into bins, and each bin
+        # keeps its least. A few bins together (a band) make one mark, which unrelated papers seldom share by chance.
         hashes = sorted((zlib.crc32(text) for text in self._sentences if len(text) >= _SHORTEST_SENTENCE), reverse=True)
         least = {value % (_BANDS * _BAND_SIZE): value for value in hashes}
         for start in range(0, _BANDS * _BAND_SIZE, _BAND_SIZE):
@@ -54,7 +55,7 @@ class Wording:
     def repeats_abstract(self) -> bool:
         sentences = [text for text in self._abstract if len(text) >= _SHORTEST_SENTENCE]
         repeated = total = sum(map(len, sentences))
-        # Each search runs through the whole body, and the longest few usually settle it.
+        # Each search runs through the whole body, so the longest go first: a few misses among them settle the answer.
         for text in sorted(sentences, key=len, reverse=True):
             if text not in self._body:
                 repeated -= len(text)

@@ -4,6 +4,7 @@ import json
 import re
 import unicodedata
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import asdict, dataclass, replace
 from typing import Self
 
@@ -41,16 +42,14 @@ def file_id(document: Document) -> str:
     return unicodedata.normalize("NFC", _EXTENSIONS.sub("", name)).strip()
 
 
-def read_reference(document: Document) -> Reference | InputError | None:
-    """None if the document is no summary, and so may be a paper."""
+def read_reference(document: Document) -> Reference | None:
+    """Returns None if the document is no summary, and so may be a paper. A faulty summary raises `InputError`."""
     try:
         if document.text.lstrip().startswith("{"):
             return _abstractive(document)
         return _extractive(document) if _TALKSUMM_LINE.match(document.text) else None
     except Unreadable:
-        return None  # The papers' reader names the fault.
-    except InputError as error:
-        return error
+        return None  # The reader of papers gets it next, and names the fault.
 
 
 def _abstractive(document: Document) -> Reference | None:
@@ -91,13 +90,12 @@ class References:
     @classmethod
     def gather(cls, sources: Iterable[Source]) -> Self:
         found = cls({}, set())
-        # Staging reads everything again, and records the faults then.
         for document in (item for source in sources for item in unpack(source) if isinstance(item, Document)):
-            reference = read_reference(document)
-            if reference is None:
-                found.papers.add(file_id(document))
-            elif isinstance(reference, Reference):
-                found.by_id.setdefault(reference.id, reference)
+            with suppress(InputError):  # Staging reads everything again, and records the faults then.
+                if reference := read_reference(document):
+                    found.by_id.setdefault(reference.id, reference)
+                else:
+                    found.papers.add(file_id(document))
         if found.papers.isdisjoint(found.by_id):
             raise UsageError(
                 f"the longsumm recipe found {len(found.by_id)} summaries and {len(found.papers)} other files, and no "

@@ -30,7 +30,7 @@ NOTES = pa.schema([("source", pa.string()), ("id", pa.string()), ("cause", pa.st
 
 def _section_row(section: Section) -> dict[str, Any]:
     row = {**section.to_dict(), "parents": list(section.parents), "oracle": [s.oracle for s in section.sentences]}
-    # Left out otherwise, so that a corpus without roles has the same fingerprint in every release.
+    # Without roles the key is left out, so that such a corpus has the same fingerprint in every release.
     if section.sentences and section.sentences[0].role:
         row["roles"] = [sentence.role for sentence in section.sentences]
     return row

@@ -32,7 +32,7 @@ WithRoles = Callable[[Paper], Paper]
 @dataclass(frozen=True)
 class Chunk:
     name: str
-    """Sorts in input order."""
+    """The names sort in the order of the inputs."""
     documents: list[Document | InputError]
     """Empty if an earlier attempt has staged this chunk."""
 
@@ -53,7 +53,7 @@ class Staging:
         return self.folder / "references"
 
     def begin(self, sources: Sequence[Source]) -> None:
-        """What must be done once, before any chunk is staged."""
+        """Gather LongSumm's summaries before any chunk is staged, since a paper's summary may be in any chunk."""
         if self.settings.recipe == "longsumm" and not self._references_file.exists():
             References.gather(sources).save(self._references_file)
 
@@ -106,7 +106,7 @@ class Staging:
 
 
 def inputs_key(sources: Sequence[Source], settings: PrepareSettings, listed: Mapping[str, str]) -> str:
-    """Changes with any input file or setting, so that stale work is never reused."""
+    """A hash that changes with any input file or setting, so that stale work is never reused."""
     digest = hashlib.sha256(repr((settings.recorded(), CHUNK_DOCUMENTS, CHUNK_BYTES)).encode())
     for source in sources:
         digest.update(ascii((str(source.location), source.split, source.size, source.modified)).encode())

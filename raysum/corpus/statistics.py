@@ -1,7 +1,9 @@
 """The papers' dataset tables. Workers measure each paper, and the driver keeps only running sums."""
 
+import math
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
 
 from raysum.config.pairing import PairingConfig
 from raysum.config.prepare import RecipeName
@@ -9,7 +11,6 @@ from raysum.corpus.recipes import count_tokens
 from raysum.paper import Paper
 from raysum.text.abstract_roles import abstract_roles
 from raysum.text.pairing import pair_sections
-from raysum.text.pairing_statistics import Lengths
 
 _SUSIE = PairingConfig(keywords="paper", sections=("introduction", "methods", "conclusion"))
 
@@ -49,20 +50,33 @@ def _place(measure: str) -> int:
     return next((place for place, name in enumerate(order) if measure.startswith(name)), -1)
 
 
+@dataclass(slots=True)
+class _Sums:
+    count: int = 0
+    total: int = 0
+    squares: int = 0
+
+    def add(self, size: int) -> None:
+        self.count += 1
+        self.total += size
+        self.squares += size * size
+
+    def figures(self) -> dict[str, float]:
+        std = math.sqrt(self.count * self.squares - self.total**2) / self.count
+        return {"count": self.count, "mean": self.total / self.count, "std": std}
+
+
 class Statistics:
     def __init__(self) -> None:
-        self._lengths: Mapping[str, dict[str, Lengths]] = defaultdict(lambda: defaultdict(Lengths))
+        self._sums: Mapping[str, dict[str, _Sums]] = defaultdict(lambda: defaultdict(_Sums))
 
     def add(self, split: str, sizes: Sizes) -> None:
         for measure, size in sizes:
             for column in (split, "all"):
-                self._lengths[measure][column].add(size)
+                self._sums[measure][column].add(size)
 
     def table(self) -> Table:
         return {
-            measure: {
-                column: {"count": lengths.count, "mean": lengths.mean, "std": lengths.std}
-                for column, lengths in self._lengths[measure].items()
-            }
-            for measure in sorted(self._lengths, key=_place)
+            measure: {column: sums.figures() for column, sums in self._sums[measure].items()}
+            for measure in sorted(self._sums, key=_place)
         }

@@ -14,7 +14,7 @@ from raysum.logs import listening, log, relay
 
 T = TypeVar("T")
 Expand = Callable[[Any], Iterable[Any]]
-"""Cheaply turns one item into many, which all workers then share."""
+"""A cheap step that turns one item into many, such as an archive into chunks, for all the workers to share."""
 Rows = dict[str, np.ndarray]
 
 
@@ -45,7 +45,7 @@ class _Report(NamedTuple):
 
 class _Stateful:
     def __init__(self, setup: Callable[[], Callable[[Any], Any]]) -> None:
-        # Set up at the first item, where an error can be reported.
+        # The setup waits for the first item, because only then can its error travel back as a value.
         self._setup = cache(setup)
 
     def __call__(self, rows: Rows) -> Iterator[Rows]:

@@ -23,7 +23,7 @@ _TOKEN = secrets.token_hex(32)
 def ray_session() -> Iterator[None]:
     """Inside another session, or a program that has started Ray itself, this uses that Ray."""
     address = os.environ.get("RAY_ADDRESS") or "local"
-    # With this setting at its import, a Ray that we start ourselves listens on loopback only.
+    # Ray reads this setting when it is imported. It makes a Ray that we start ourselves listen on loopback only.
     loopback = unless_set({"RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0"} if address == "local" else {})
     with library_settings(), ExitStack() as stack:
         with variables(loopback):
@@ -78,7 +78,7 @@ def _join(address: str) -> None:
             # If nothing listens there, Ray would keep trying for many minutes.
             host, _, port = address.rpartition(":")
             socket.create_connection((host.strip("[]"), int(port)), timeout=10).close()
-        # Whether a node may use its instance's role is its own setting. The hook fills in the default there.
+        # Each node decides whether it may use its instance's role, so we don't send that. The hook sets the default.
         _init(address, our_settings(s3=False), hook="raysum.environment.apply_environment")
     except (OSError, ValueError, RayError) as error:
         raise RaysumError(f"can't join the Ray cluster at RAY_ADDRESS={address}: {first_line(error)}") from None

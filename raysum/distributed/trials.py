@@ -101,7 +101,7 @@ class _Suggestions(Searcher):
 
 
 class _Asha(FIFOScheduler):
-    """Ray's ASHA decides; the trial stops itself."""
+    """Asks Ray's ASHA for its verdict, but never lets Tune kill a trial: one that is behind is asked to stop."""
 
     def __init__(self, job: _Job, config: AshaConfig) -> None:
         super().__init__()
@@ -147,7 +147,7 @@ class _Endings(tune.Callback):
         self._on_end(self._job.trial(trial.config["number"]))
 
     def on_trial_error(self, iteration: int, trials: Any, trial: Any, **info: Any) -> None:
-        """Its driver died, and so could record nothing itself."""
+        """The trial's driver died and could record nothing, so its failure is recorded here."""
         sweep, lost = self._job.sweep, self._job.trial(trial.config["number"])
         error = trial.get_error()
         lost.status, lost.cause = "failed", first_line(getattr(error, "cause", None) or error)

@@ -17,7 +17,7 @@ from raysum.training.events import Event, Notice, Outcome
 from raysum.training.run_folder import RunFolder
 
 _POLL_SECONDS = 0.5
-# glibc hands each large tensor back to the kernel, and the next step pays for its pages again.
+# By default glibc hands each large tensor's memory back to the kernel, and the next step is slow to get it again.
 KEEP_FREED_MEMORY = {"MALLOC_ARENA_MAX": "1", "MALLOC_MMAP_MAX_": "0", "MALLOC_TRIM_THRESHOLD_": str(4 << 30)}
 
 Post = Event | Outcome | str
@@ -77,8 +77,8 @@ def _fit(config: TrainConfig, examples: Location, mailbox: Any) -> None:
     gather_libraries()
     resources = worker_resources(config)
     on_gpu = "GPU" in resources
-    # Checkpoints are ours. Ray Train only checks that every node sees its folder, and keeps its bookkeeping there.
-    filesystem, path = (RunFolder(Location.of(config.output)).scratch / "ray").resolve()
+    # We write our own checkpoints, but Ray Train still needs a folder that every node sees, for its bookkeeping.
+    filesystem, path = (RunFolder(config.output).scratch / "ray").resolve()
     TorchTrainer(
         _work,
         train_loop_config={"config": config, "examples": examples, "mailbox": mailbox},
@@ -99,7 +99,7 @@ def run_workers(config: TrainConfig, examples: Location, on_event: Callable[[Eve
     import ray
 
     here = {"ray.io/node-id": ray.get_runtime_context().get_node_id()}
-    # The strategy keeps it out of a Tune trial's placement group.
+    # The DEFAULT strategy keeps the actor out of a Tune trial's placement group, which holds only the trial's driver.
     mailbox = ray.remote(num_cpus=0, label_selector=here, scheduling_strategy="DEFAULT")(_Mailbox).remote()
     failures: list[BaseException] = []
 
@@ -110,7 +110,7 @@ def run_workers(config: TrainConfig, examples: Location, on_event: Callable[[Eve
             log.exception("Ray Train gave up.")
             failures.append(error)
 
-    # Off the main thread, Ray Train leaves Ctrl-C to us.
+    # Ray Train handles Ctrl-C itself on the main thread. On another it leaves that to us, so we can save first.
     trainer = threading.Thread(target=fit, daemon=True)
     trainer.start()
     outcome = None

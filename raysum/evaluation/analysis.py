@@ -32,13 +32,10 @@ class Observation:
     """(3, PLACES): for each part of the paper, the sum of the scores, the oracle's picks, and the sentences."""
 
 
-def picked_mask(paper: Paper, summary: Summary) -> np.ndarray:
-    picked = {(sentence.section, sentence.sentence) for sentence in summary.sentences}
-    return np.array([(i, j) in picked for i, section in enumerate(paper.body) for j in range(len(section.sentences))])
-
-
 def observe(paper: Paper, summary: Summary, scores: np.ndarray | None) -> Observation:
-    picked, oracle = picked_mask(paper, summary), np.array([sentence.oracle for sentence in paper.sentences])
+    picks = {(sentence.section, sentence.sentence) for sentence in summary.sentences}
+    picked = np.array([(i, j) in picks for i, part in enumerate(paper.body) for j in range(len(part.sentences))])
+    oracle = np.array([sentence.oracle for sentence in paper.sentences])
     f1 = 200 * (picked & oracle).sum() / (picked.sum() + oracle.sum()) if picked.any() else np.nan
     oracle_kinds = [section.kind for section in paper.body for sentence in section.sentences if sentence.oracle]
     kinds = [[found.count(kind) for kind in KINDS] for found in ([s.kind for s in summary.sentences], oracle_kinds)]
@@ -89,7 +86,7 @@ class LengthBin:
     most_words: int
     papers: int
     rouge: np.ndarray
-    """(2, METRICS)."""
+    """(2, METRICS): each model's mean scores in this bin."""
 
 
 class Analysis:
@@ -99,11 +96,11 @@ class Analysis:
         self.models = first, second
         self._tables = np.stack([first.table, second.table])
         differences = self._tables[1] - self._tables[0]
-        # Rounded, so that equal scores tie whatever the order of their sums.
+        # Rounding removes floating-point noise, so that equal scores count as a tie.
         self.rouge_differences = differences[:, :3].mean(axis=1).round(9)
-        """RGdiff: in the mean of ROUGE-1, ROUGE-2 and ROUGE-L."""
+        """RGdiff: each paper's difference in the mean of ROUGE-1, ROUGE-2 and ROUGE-L."""
         self.f1_differences = differences[:, len(METRICS)]
-        """Fdiff: in F1 against the oracle's labels."""
+        """Fdiff: each paper's difference in F1 against the oracle's labels."""
 
     def outcomes(self) -> list[Outcome]:
         signs = np.sign(self.rouge_differences)
@@ -114,7 +111,7 @@ class Analysis:
         ]
 
     def by_reference_length(self) -> list[LengthBin]:
-        """In bins of equally many papers."""
+        """Mean ROUGE in bins of equally many papers, from the shortest references to the longest."""
         words = self._tables[0, :, -1].astype(int)
         bins = np.array_split(np.argsort(words, kind="stable"), min(LENGTH_BINS, len(words)))
         return [

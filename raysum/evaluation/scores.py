@@ -69,7 +69,7 @@ class Evaluation:
 
 
 def paired_p_values(differences: np.ndarray, seed: int) -> dict[str, float]:
-    """How often swapping the models on random papers gives as large a difference. It holds for few papers too."""
+    """A permutation test, valid even for few papers: how often does swapping the models at random give such a gap?"""
     differences, random = differences[:, : len(METRICS)], np.random.default_rng(seed)
     swapped = np.array([random.choice((-1, 1), len(differences)) @ differences for _ in range(RESAMPLES)])
     as_large = (np.abs(swapped) >= np.abs(differences.sum(axis=0)) - 1e-9).sum(axis=0)

@@ -41,7 +41,7 @@ def ranking_table(trials: Sequence[Trial]) -> str:
 
 
 def publish(sweep: Sweep, trials: Sequence[Trial]) -> None:
-    """`trials` are ranked."""
+    """`trials` must be ranked already, with the best first."""
     (sweep.location / "ranking.md").write_bytes(f"{ranking_table(trials)}\n".encode())
     best = trials[0]
     if not best.is_done:
@@ -49,6 +49,6 @@ def publish(sweep: Sweep, trials: Sequence[Trial]) -> None:
     config = sweep.config_with({**best.values, "output": (sweep.location / "retrained").uri})
     text = yaml.safe_dump(config.model_dump(mode="json"), sort_keys=False, allow_unicode=True)
     (sweep.location / "best.yaml").write_bytes(f"# Trial {best.number}, ready for `raysum train`.\n{text}".encode())
-    # Another trial's model may have other files.
+    # An earlier winner's model may have other files, which copying over it would leave behind.
     (sweep.location / "model").remove()
     sweep.folder(best).model.copy_folder_to(sweep.location / "model", last=MODEL.file)

@@ -22,7 +22,7 @@ def trial_count(settings: SweepConfig) -> int:
 
 
 def suggest(settings: SweepConfig, seed: int, number: int, earlier: Sequence[Trial]) -> dict[str, Any]:
-    """Depends on its arguments alone, so there is no search state to store or restore."""
+    """The result depends on the arguments alone, so there is no search state to store or restore."""
     space = settings.space
     if settings.search == "grid":
         points = itertools.product(*(cast(list[Any], values) for values in space.values()))
@@ -50,7 +50,7 @@ def suggest(settings: SweepConfig, seed: int, number: int, earlier: Sequence[Tri
 
 def _distribution(values: list[Any] | Range) -> Any:
     if isinstance(values, list):
-        # By index, since a value may be a whole block of the config.
+        # Optuna draws an index, because it takes only plain values and ours may be whole blocks of the config.
         return optuna.distributions.CategoricalDistribution(list(range(len(values))))
     if isinstance(values.low, int) and isinstance(values.high, int):
         return optuna.distributions.IntDistribution(values.low, values.high, log=values.log)

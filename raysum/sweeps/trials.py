@@ -22,7 +22,7 @@ class Trial:
     status: Status = "unfinished"
     steps: int = 0
     validation: dict[str, float] = field(default_factory=dict)
-    """Of its best model."""
+    """The scores of its best model."""
     history: list[tuple[float, float]] = field(default_factory=list)
     """The share of the budget used, and the score, at each validation that ASHA judged."""
     cause: str = ""

@@ -1,14 +1,13 @@
 """SUSIE's examples: each kind of section in a paper's body, with the abstract's sentences about it."""
 
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import accumulate, pairwise
 
 from raysum.config.pairing import PairingConfig
 from raysum.paper import Paper, Section
 from raysum.text.kinds import heading_words, is_administrative, section_kind, section_kinds
-from raysum.text.pairing_statistics import PairingStatistics
 
 PAPER_KEYWORDS: Mapping[str, tuple[str, ...]] = {
     "introduction": ("introduction", "case"),
@@ -19,7 +18,6 @@ PAPER_KEYWORDS: Mapping[str, tuple[str, ...]] = {
     "conclusion": ("conclusion", "conclusions", "concluding"),
 }
 
-_CORE = frozenset({"introduction", "methods", "conclusion"})
 _CONCLUDES = re.compile(
     r"(?:In (?:conclusion|summary|sum)|To (?:conclude|summari[sz]e|sum up)|We conclude|Taken together)\b"
 )
@@ -52,27 +50,6 @@ def pair_sections(paper: Paper, config: PairingConfig) -> list[Pair]:
     return [Pair(kind, parts[kind], targets[kind]) for kind in config.sections if kind in parts and kind in targets]
 
 
-def pairing_statistics(papers: Iterable[Paper], config: PairingConfig) -> PairingStatistics:
-    """Counts and lengths of the pairs, in one pass and constant memory."""
-    statistics = PairingStatistics.empty(config.sections)
-    for paper in papers:
-        if not (paper.abstract and paper.body):
-            statistics.skipped += 1
-            continue
-        pairs, sentences = pair_sections(paper, config), paper.sentences
-        statistics.add(
-            {p.kind: (_words(sentences[i].text for i in p.source), _words(p.target)) for p in pairs},
-            # By the default reading of headings whatever the config, so that tables share a denominator.
-            structured={kind for part in paper.abstract for kind in _named_kinds(part)} >= _CORE,
-            complete={pair.kind for pair in pairs} >= _CORE,
-        )
-    return statistics
-
-
-def _words(texts: Iterable[str]) -> int:
-    return sum(len(text.split()) for text in texts)
-
-
 def _table(config: PairingConfig) -> Mapping[str, tuple[str, ...]] | None:
     if isinstance(config.keywords, dict):
         return config.keywords
@@ -86,7 +63,8 @@ def _keyword_kind(heading: str, table: Mapping[str, tuple[str, ...]]) -> str:
     return min((place for place in places if place[0] >= 0), key=lambda place: place[0], default=(0, "other"))[1]
 
 
-def _named_kinds(section: Section) -> tuple[str, ...]:
+def named_kinds(section: Section) -> tuple[str, ...]:
+    """Every kind that the section holds: two under "Methods and results"."""
     named = section_kinds(section.top_heading)
     return named if section.kind in named else (section.kind,)
 
@@ -107,7 +85,7 @@ def _all_parts(paper: Paper, config: PairingConfig) -> dict[str, list[int]]:
 def _body_kinds(body: Sequence[Section]) -> list[str]:
     kinds = []
     for section in body:
-        named = _named_kinds(section)
+        named = named_kinds(section)
         # A subsection's own heading counts where it picks among its parent's ("Results and discussion"), or concludes.
         allowed = {*named, "conclusion"} if "discussion" in named else set(named)
         below = (section_kind(heading) for heading in (*section.parents, section.heading)[:0:-1])
@@ -133,9 +111,9 @@ def _fill_gaps(paper: Paper, parts: dict[str, list[int]], kinds: list[str], span
     discussion = [
         index
         for section, kind, span in sections
-        if "discussion" in _named_kinds(section) and kind != "results"
+        if "discussion" in named_kinds(section) and kind != "results"
         for index in span
-    ] or [index for section, _, span in sections if "discussion" in _named_kinds(section) for index in span]
+    ] or [index for section, _, span in sections if "discussion" in named_kinds(section) for index in span]
     if not discussion or parts.get("conclusion", [-1])[-1] >= discussion[-1]:
         return
     if any(kind == "conclusion" and "conclu" in section.heading.lower() for section, kind, _ in sections):
@@ -168,11 +146,11 @@ def _abstract_kinds(paper: Paper, parts: dict[str, list[int]], config: PairingCo
     # Kinds that weren't chosen compete too, or their sentences would be forced on the others. A discussion
     # restates every other section, so it competes only if it was chosen.
     open_kinds = [kind for kind in parts if kind in config.sections or kind not in ("discussion", "literature")]
-    concludes = any("conclusion" in _named_kinds(part) for part in paper.abstract)
+    concludes = any("conclusion" in named_kinds(part) for part in paper.abstract)
 
     for part in paper.abstract:
         texts = [sentence.text for sentence in part.sentences]
-        named = _named_kinds(part) if table is None else (_keyword_kind(part.top_heading, table),)
+        named = named_kinds(part) if table is None else (_keyword_kind(part.top_heading, table),)
         if table is None and "discussion" not in config.sections and (not concludes or "conclusion" in named):
             # A protocol's abstract ends with "Discussion".
             named = tuple(dict.fromkeys("conclusion" if kind == "discussion" else kind for kind in named))

@@ -28,13 +28,13 @@ def log_plot(client: Any, run_id: str, key: str, points: Sequence[dict[str, Any]
     elif all(isinstance(point["value"], int) for point in points):
         axes.locator_params(axis="x", integer=True)
     axes.grid(alpha=0.3)
-    # Inside the axes, its markers pass for trials.
+    # The legend goes outside the axes, where its markers can't be mistaken for trials.
     figure.legend(loc="outside upper right", ncols=len(_MARKERS), frameon=False)
     client.log_figure(run_id, figure, f"plots/{key}.png")
 
 
 def log_model(client: Any, run_id: str, bundle: Location) -> None:
-    """As `runs:/<run_id>/model`."""
+    """Log the bundle so that `runs:/<run_id>/model` loads it."""
     import mlflow.pyfunc
     from mlflow.models import ModelSignature
     from mlflow.types import ColSpec, ParamSchema, ParamSpec, Schema

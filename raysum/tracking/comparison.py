@@ -11,7 +11,7 @@ _EXPERIMENT = "raysum"
 
 @library_settings(s3=True)
 def log_comparison(evaluation: Evaluation, report: str) -> None:
-    """The scores and the report exist by now, so a fault of MLflow's is only told."""
+    """The scores and the report exist by now, so a fault of MLflow's gives a message and not an error."""
     from mlflow.entities import Metric, Param
 
     first, second = evaluation.models

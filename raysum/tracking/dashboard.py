@@ -40,7 +40,7 @@ def serve_dashboard(port: int, browser: bool) -> None:
     command = [sys.executable, "-m", "mlflow", "server", "--host", _HOST, "--port", str(port), "--workers", "1"]
     if root := artifact_root(uri):
         command += ["--artifacts-destination", str(root)]
-    # In the environment, since other users can read a command line and the URI may hold a password.
+    # The URI goes in the environment, since it may hold a password and other users can read a command line.
     settings = {"MLFLOW_BACKEND_STORE_URI": uri, "MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false"}
     say("Starting MLflow...")
     server = subprocess.Popen(

@@ -43,7 +43,7 @@ def _download(uri: str) -> Location:
     copy = cache_folder() / hashlib.sha256(f"{store} {uri}".encode()).hexdigest()[:32]
     copy.parent.mkdir(parents=True, exist_ok=True)
     with FileLock(copy.with_suffix(".lock")):
-        # Fetched every time: a name or an alias may have moved to another model.
+        # It is fetched every time, because a name or an alias may have moved to another model.
         shutil.rmtree(copy, ignore_errors=True)
         try:
             mlflow.artifacts.download_artifacts(uri, dst_path=str(copy), tracking_uri=store, registry_uri=registry)

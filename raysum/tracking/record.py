@@ -17,7 +17,7 @@ from raysum.training.events import Stopped
 from raysum.training.run_folder import TRACKING_FILE
 
 _SECONDS_BETWEEN_SENDS = 2.0
-# MLflow takes up to 1,000 metrics a call.
+# MLflow takes up to 1,000 metrics a call, and one entry holds a dozen or so.
 _ENTRIES_AT_ONCE = 50
 
 Entry = dict[str, Any]
@@ -163,7 +163,7 @@ class Record:
                 if not is_file:
                     raise
                 log.exception("MLflow can't store a file.")
-                # If this works, only the artifact store is at fault, and the metrics needn't wait for it.
+                # If this call works, only the store of files is at fault, so the metrics needn't wait for it.
                 self._client.get_run(self.run_id)
                 if not self._refused_files:
                     say(f"MLflow can't store this run's files; they are kept. ({first_line(error)[:200]})")

@@ -32,7 +32,7 @@ def sqlite_file(uri: str) -> Path | None:
 
 
 def artifact_root(uri: str) -> Path | None:
-    """Beside a SQLite file, and so wherever we were started from. A server has its own."""
+    """A SQLite store's files lie beside it. A server chooses its own place, so then this is None."""
     file = sqlite_file(uri)
     return file.with_name("mlflow-artifacts") if file else None
 

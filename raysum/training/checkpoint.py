@@ -31,7 +31,7 @@ def save_checkpoint(folder: Location, position: Position, state: EngineState, ke
     description = {"updates": state.updates, "loss_scaler": state.loss_scaler, "position": asdict(position)}
     CHECKPOINT.write(target, {**description, "sha256": hashlib.sha256(data).hexdigest()})
 
-    # Later ones can only be damaged ones that resuming passed over.
+    # A checkpoint of a later step can only be a damaged one that resuming passed over, so it is removed too.
     whole = [found for found in folder.children() if found <= target and CHECKPOINT.is_at(found)]
     for found in folder.children():
         if found not in whole[-keep:]:
@@ -39,7 +39,7 @@ def save_checkpoint(folder: Location, position: Position, state: EngineState, ke
 
 
 def newest_sound_checkpoint(folder: Location) -> tuple[Location | None, list[str]]:
-    """Also returns a message for each damaged one that was passed over."""
+    """The checkpoint to resume from, if any, and a message for each damaged one that was passed over."""
     messages: list[str] = []
     for found in reversed(folder.children()):
         if not CHECKPOINT.is_at(found):

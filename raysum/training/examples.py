@@ -13,7 +13,7 @@ from raysum.errors import UsageError
 from raysum.models.task import Example, Task
 from raysum.storage.location import Location
 
-# Written last: with it, the cache is whole.
+# This file is written last, so a cache that has it is complete.
 INDEX = "index.npz"
 
 
@@ -54,7 +54,7 @@ class Examples:
             self._ends = index["ends"]
             self.unused_papers = int(index["unused_papers"])
         self._folder = folder
-        # A mapped file holds a descriptor, and a large corpus has thousands of them.
+        # Only some parts stay mapped, because each holds a file descriptor and a large corpus has thousands.
         self._part = lru_cache(maxsize=256)(self._map)
 
     def _map(self, number: int) -> pa.RecordBatch:

@@ -44,7 +44,7 @@ class _Loop:
         self.config = config
         self.ranks = ranks
         self.report = report
-        self.folder = RunFolder(Location.of(config.output))
+        self.folder = RunFolder(config.output)
         self.position = Position()
         self.stop_requested = False
         self._trained_at_full_length = False
@@ -91,7 +91,7 @@ class _Loop:
                 self._validate()
             if step % self.config.checkpoint.every == 0 or self._is_finished or self.stop_requested:
                 self._checkpoint()
-            # Reporting counts as training time; validating and saving don't.
+            # Validating and saving don't count as training time, so the clock is moved past them.
             self._clock += time.perf_counter() - paused
         if self._is_finished and self.schedule.limits:
             stage = self.schedule.position.stage + 1
@@ -102,9 +102,10 @@ class _Loop:
         self.stop_requested |= self.ranks.on_first(lambda: self.report(event))
 
     def _train_until_something_is_due(self) -> None:
+        """Reading a loss makes the host wait for the GPU, so the losses are read only when something needs them."""
         config = self.config
         periods = (config.tracking.every, config.validation.every, config.checkpoint.every, config.max_steps)
-        # Taken before the steps, since the last of them may end a stage.
+        # This is noted before the steps, because the last of them may end a truncation stage.
         self._trained_at_full_length = self.schedule.limits is None
         results: list[StepResult] = []
         while True:
@@ -117,7 +118,7 @@ class _Loop:
     def _account_for(self, results: list[StepResult]) -> None:
         terms = self.ranks.total(torch.stack([result.losses for result in results]))
         losses = (terms * self.stepper.weights).sum(dim=1).tolist()
-        # The first rank's clock decides, so that all agree on when time is up.
+        # Only the first rank's clock counts, so that all ranks agree on when the time is up.
         started, self._clock = self._clock, time.perf_counter()
         own = (sum(result.tokens for result in results), (self._clock - started) * self.ranks.is_first)
         tokens, seconds = self.ranks.total(torch.tensor(own, dtype=torch.float64)).tolist()

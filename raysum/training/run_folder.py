@@ -1,6 +1,5 @@
 """A run's `output` folder, and the record in it of which run it belongs to."""
 
-from dataclasses import dataclass
 from typing import Any
 
 from raysum.config.loading import flatten, validate
@@ -13,32 +12,17 @@ from raysum.storage.location import Location
 TRACKING_FILE = "tracking.json"
 
 
-@dataclass(frozen=True)
 class RunFolder:
-    location: Location
-
-    @property
-    def model(self) -> Location:
-        return self.location / "model"
-
-    @property
-    def checkpoints(self) -> Location:
-        return self.location / "checkpoints"
-
-    @property
-    def samples(self) -> Location:
+    def __init__(self, output: str | Location) -> None:
+        self.location = Location.of(output)
+        self.model = self.location / "model"
+        self.checkpoints = self.location / "checkpoints"
+        self.samples = self.location / "samples.json"
         """A few of the best model's validation summaries, beside their references."""
-        return self.location / "samples.json"
-
-    @property
-    def scratch(self) -> Location:
-        """Removed when the run has finished."""
-        return self.location / "scratch"
-
-    @property
-    def initial_model(self) -> Location:
-        """Built once by the driver, so that workers need no model hub and all start from the same weights."""
-        return self.scratch / "initial-model"
+        self.scratch = self.location / "scratch"
+        """This is removed when the run has finished."""
+        self.initial_model = self.scratch / "initial-model"
+        """The driver builds it once, so that workers need no model hub and all start from the same weights."""
 
     def has_work(self) -> bool:
         return MODEL.is_at(self.model) or any(map(CHECKPOINT.is_at, self.checkpoints.children()))
@@ -71,7 +55,7 @@ class RunFolder:
 
 def run_changes(record: dict[str, Any], config: TrainConfig, fingerprint: str) -> list[str]:
     """How this run differs from the recorded one, in what it would learn."""
-    # Validated again, so that keys added by later releases get their defaults.
+    # The stored config is validated again, so that keys which later releases added get their defaults.
     stored = validate(TrainConfig, record["config"], "the stored config")
     changes = describe_changes(
         *(flatten(c.model_dump(mode="json", exclude=set(PLACEMENT_KEYS))) for c in (stored, config))

@@ -14,13 +14,13 @@ from raysum.storage.formats import MODEL
 from raysum.storage.location import Location
 from raysum.training.run_folder import RunFolder
 
-# Raise this when a task's examples change for the same settings.
+# Raise this when a task makes other examples from the same settings, so that cached ones aren't used.
 _CACHE_VERSION = 2
 
 
 def initial_task(config: TrainConfig, corpus: Corpus, locate: Callable[[str], Location]) -> Task:
     """Build and store the model that training starts from, unless that has been done."""
-    folder = RunFolder(Location.of(config.output))
+    folder = RunFolder(config.output)
     if MODEL.is_at(folder.initial_model):
         return Bundle.open(folder.initial_model).task()
 
@@ -39,5 +39,5 @@ def initial_task(config: TrainConfig, corpus: Corpus, locate: Callable[[str], Lo
 def examples_folder(config: TrainConfig, corpus: Corpus, task: Task) -> Location:
     origin = f"{_CACHE_VERSION} {corpus.fingerprint} {config.train_papers} {task.examples_key()}"
     key = hashlib.sha256(origin.encode()).hexdigest()[:16]
-    cache = Location.of(config.cache) if config.cache else RunFolder(Location.of(config.output)).scratch
+    cache = Location.of(config.cache) if config.cache else RunFolder(config.output).scratch
     return cache / f"examples-{key}"

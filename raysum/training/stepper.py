@@ -1,5 +1,6 @@
 """One update: this rank's share of the global batch, with losses divided by global counts."""
 
+from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,12 +11,62 @@ from raysum.config.model import Limits
 from raysum.config.training import TrainConfig
 from raysum.errors import UsageError
 from raysum.models.task import Task
-from raysum.training.engines import start_engine
 from raysum.training.engines.base import EngineState
+from raysum.training.engines.ddp import DdpEngine
 from raysum.training.engines.optimizer import rate_factor
+from raysum.training.engines.zero import DeepSpeedEngine
 from raysum.training.examples import Examples
-from raysum.training.feed import Feed
 from raysum.training.ranks import Ranks
+from raysum.training.sampler import Sampler, micro_batches
+
+
+@dataclass(frozen=True)
+class Share:
+    micro_batches: list[dict[str, Tensor]]
+    counts: Tensor
+    """For each loss term, how many items the micro-batches' sums run over."""
+    tokens: int
+
+
+class Feed:
+    """This rank's micro-batches for each step. For a GPU they are made a step ahead, in pinned memory."""
+
+    def __init__(self, task: Task, examples: Examples, config: TrainConfig, ranks: Ranks) -> None:
+        self.sampler = Sampler(examples.sizes, config.batch_size, config.seed)
+        self._task = task
+        self._examples = examples
+        self._accumulation = config.accumulation
+        self._ranks = ranks
+        # A CPU worker has no idle core to work ahead on.
+        self._thread = None if ranks.device.type == "cpu" else ThreadPoolExecutor(1, "raysum-feed")
+        self._ahead: dict[tuple[int, Limits | None], Future[Share]] = {}
+
+    def share(self, step: int, limits: Limits | None) -> Share:
+        """The tensors are still in the host's memory. Steps are numbered from 1."""
+        if self._thread is None:
+            return self._collate(step, limits)
+        # The key has the limits in it, because a share made ahead is of no use if a truncation stage has just ended.
+        wanted = self._ahead.get((step, limits)) or self._thread.submit(self._pinned_share, step, limits)
+        self._ahead = {(step + 1, limits): self._thread.submit(self._pinned_share, step + 1, limits)}
+        return wanted.result()
+
+    def _collate(self, step: int, limits: Limits | None) -> Share:
+        parts = micro_batches(self.sampler.batch(step - 1), self._ranks.rank, self._ranks.count, self._accumulation)
+        batches = [self._task.collate([self._examples[index] for index in part], limits) for part in parts]
+        counts = [sum(batch.counts[term] for batch in batches) for term in self._task.loss_weights()]
+        tokens = sum(batch.tokens for batch in batches)
+        return Share([batch.inputs for batch in batches], torch.tensor(counts, dtype=torch.float32), tokens)
+
+    def _pinned_share(self, step: int, limits: Limits | None) -> Share:
+        share, device = self._collate(step, limits), self._ranks.device
+        pinned = [{name: _pinned(x, device) for name, x in inputs.items()} for inputs in share.micro_batches]
+        return Share(pinned, _pinned(share.counts, device), share.tokens)
+
+
+def _pinned(values: Tensor, device: torch.device) -> Tensor:
+    # A new thread's current GPU is the first one, and pinning would take memory there instead of on this rank's.
+    with torch.cuda.device(device):
+        return values.pin_memory()
 
 
 @dataclass(frozen=True)
@@ -38,7 +89,7 @@ class Stepper:
             if not hasattr(model, "checkpoint_activations"):
                 raise UsageError(f"activation_checkpointing: {config.model.task!r} can't recompute its activations")
             model.checkpoint_activations()  # type: ignore[operator]
-        self.engine = start_engine(model, config, ranks)
+        self.engine = (DdpEngine if config.engine == "ddp" else DeepSpeedEngine)(model, config, ranks)
 
     def restore(self, state: EngineState) -> None:
         self.engine.restore(state, self._probe, self.config.accumulation)
@@ -55,7 +106,7 @@ class Stepper:
         def means(sums: dict[str, Tensor]) -> Tensor:
             return torch.stack([sums[term] for term in self.terms]) / counts
 
-        # Seeded by the step, so that a resumed run draws the same dropout masks.
+        # The seed comes from the step, so that a resumed run draws the same dropout masks.
         torch.manual_seed(int(np.random.SeedSequence([config.seed, step, ranks.rank]).generate_state(1)[0]))
         self.engine.set_rate(rate_factor(config.optimizer, step, config.max_steps))
         losses = torch.zeros_like(counts)

@@ -8,7 +8,7 @@ from raysum.config.training import TrainConfig
 
 @dataclass
 class SchedulePosition:
-    """Stored in checkpoints."""
+    """Checkpoints store these fields by name."""
 
     stage: int = 0
     steps: int = 0

@@ -12,14 +12,14 @@ _SAMPLES = 5
 
 
 def load_trained(model: nn.Module, weights: dict[str, Tensor]) -> None:
-    """Unlike `load_state_dict`, this takes the trained parameters only, and tied ones once."""
+    """`load_state_dict` won't do, since the weights leave out frozen parameters and name tied ones only once."""
     with torch.no_grad():
         for name, value in weights.items():
             model.get_parameter(name).copy_(value)
 
 
 class Validator:
-    """Works on a plain float32 copy: exactly what would be published, and no rank waits on another to decode."""
+    """It scores a plain float32 copy, which is exactly what would be published and needs no other rank to decode."""
 
     def __init__(self, task: Task, model: nn.Module, corpus: Corpus, config: ValidationConfig, ranks: Ranks) -> None:
         self.task, self.model, self.budget, self.ranks = task, model.eval(), config.budget, ranks

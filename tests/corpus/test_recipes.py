@@ -9,7 +9,7 @@ import pytest
 from raysum import UsageError
 from raysum.config.prepare import Columns, PrepareSettings
 from raysum.corpus.recipes import count_tokens
-from raysum.corpus.splitting import Splitter
+from raysum.corpus.splitting import split_by_hash
 from raysum.corpus.staging import inputs_key
 from raysum.corpus.store import SPLITS
 from raysum.inference.render import statistics_table
@@ -202,9 +202,9 @@ def test_longsumm_splits_50_20_30_and_keeps_a_papers_copies_together(tmp_path):
         data.summary(f"blog{id}", id, [f"Summary {id}."])
     found = splits(build_corpus([data.folder], tmp_path / "out", recipe="longsumm"))
     assert all(found[str(id)] == found[str(id + 20)] for id in range(10))
-    splitter = Splitter(PrepareSettings(recipe="longsumm"))
-    assert all(found[str(id)] == splitter.by_hash(str(id)) for id in range(10, 20))
-    drawn = Counter(splitter.by_hash(str(id)) for id in range(10_000))
+    settings = PrepareSettings(recipe="longsumm")
+    assert all(found[str(id)] == split_by_hash(str(id), settings) for id in range(10, 20))
+    drawn = Counter(split_by_hash(str(id), settings) for id in range(10_000))
     assert [drawn[split] for split in SPLITS] == pytest.approx([5000, 2000, 3000], abs=150)
 
 

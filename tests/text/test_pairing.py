@@ -3,10 +3,11 @@ import random
 import pytest
 from pydantic import ValidationError
 
+from benchmarks.pairing import completeness, pair_lengths
 from raysum.config.pairing import PairingConfig
 from raysum.paper import Paper, Section, Sentence
 from raysum.text.kinds import section_kind
-from raysum.text.pairing import body_parts, pair_sections, pairing_statistics
+from raysum.text.pairing import body_parts, pair_sections
 
 DEFAULT, PAPER = PairingConfig(), PairingConfig(keywords="paper")
 WHY, HOW, WHAT = "Moss cools city roofs.", "We weighed forty trays.", "Shaded mats gained mass."
@@ -113,11 +114,10 @@ def test_wrong_settings(settings, cause):
 def test_statistics():
     structured = {"Background": [WHY], "Methods": [HOW, HOW], "Conclusions": [END]}
     papers = [paper(abstract=structured), paper(abstract={"Methods": [HOW]}), paper()]
-    default, strict = (pairing_statistics(iter(papers), config) for config in (DEFAULT, PAPER))
-    methods = default.kinds["methods"]
-    assert (methods.pairs, methods.source.mean, methods.target.mean, methods.target.std) == (2, 4, 6, 2)
-    assert (default.papers, default.skipped, default.flat.target.total) == (2, 1, 21)
-    assert (default.structured, default.complete_share, strict.structured, strict.complete_share) == (1, 1, 1, 0)
+    lengths = pair_lengths(papers, DEFAULT)
+    assert lengths["methods"] == [(4, 8), (4, 4)]
+    assert sum(target for _, target in lengths["flat"]) == 21
+    assert (completeness(papers, DEFAULT), completeness(papers, PAPER)) == ((1, 1), (1, 0))
 
 
 def test_sources_never_depend_on_the_abstract():

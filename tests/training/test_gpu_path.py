@@ -18,7 +18,7 @@ from raysum.models.susie.networks.padding import training_inputs
 from raysum.models.susie.networks.pointer import PointerGenerator
 from raysum.models.susie.networks.seq2seq import PretrainedSeq2Seq
 from raysum.models.task import Batch
-from raysum.training import feed
+from raysum.training import stepper
 
 META = torch.device("meta")
 PAIRS = [[4, 12, 5], [7, 8]], [[12, 5, 1], [9]]
@@ -89,11 +89,11 @@ class Numbers:
 
 def test_batches_made_ahead_are_pinned_and_equal_those_made_on_demand(monkeypatch):
     pinned = []
-    monkeypatch.setattr(feed, "_pinned", lambda values, device: pinned.append(values) or values)
+    monkeypatch.setattr(stepper, "_pinned", lambda values, device: pinned.append(values) or values)
     config = load_training_config({"corpus": "a", "output": "b", "max_steps": 9, "batch_size": 4, "accumulation": 2})
 
     def start(numbers, device):
-        return feed.Feed(numbers, numbers, config, SimpleNamespace(rank=0, count=1, device=torch.device(device)))
+        return stepper.Feed(numbers, numbers, config, SimpleNamespace(rank=0, count=1, device=torch.device(device)))
 
     numbers = Numbers()
     ahead, on_demand = start(numbers, "meta"), start(Numbers(), "cpu")

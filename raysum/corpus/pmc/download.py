@@ -19,7 +19,7 @@ Wanted = tuple[str, str | None]
 class Outcome(NamedTuple):
     id: str
     state: Literal["fetched", "present", "excluded", "missing", "unavailable"]
-    """`excluded` is by choice; only `unavailable` may go better next time."""
+    """An `excluded` article was left out by choice. Only an `unavailable` one may go better next time."""
     cause: str = ""
 
 

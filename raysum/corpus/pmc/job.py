@@ -14,7 +14,7 @@ from raysum.progress import progress
 from raysum.storage.formats import FETCH
 from raysum.storage.lease import lease
 
-# Hidden, like the format's file, so that `prepare` can be given the whole folder.
+# The name is hidden, so that `prepare` skips this file when it is given the whole folder.
 REPORT_FILE = ".skipped.tsv"
 
 BATCH = 64
@@ -46,7 +46,7 @@ def fetch_articles(download: Download, ids: IdList, run_batches: RunBatches) -> 
         _check_licences(download)
         try:
             with progress("Fetching", download.settings.first or len(ids.splits)) as update:
-                for outcome in _Job(download, run_batches).outcomes(ids):
+                for outcome in _outcomes(download, ids, run_batches):
                     states[outcome.state] += 1
                     if outcome.cause:
                         skipped[outcome.id] = outcome.cause
@@ -62,7 +62,7 @@ def fetch_articles(download: Download, ids: IdList, run_batches: RunBatches) -> 
 
 
 def _check_licences(download: Download) -> None:
-    """What is already there isn't looked at again, so it must have passed a filter at least as strict."""
+    """Articles that are already there aren't looked at again, so they must have passed a filter at least as strict."""
     wanted = set(download.settings.licences)
     if wanted and FETCH.is_at(download.out):
         earlier = FETCH.read(download.out)["licences"]
@@ -71,48 +71,34 @@ def _check_licences(download: Download) -> None:
             raise UsageError(f"{download.out} was fetched with {allowed}; a stricter filter needs another folder")
 
 
-class _Job:
-    def __init__(self, download: Download, run_batches: RunBatches) -> None:
-        self._download, self._run_batches = download, run_batches
-        self._bucket = Bucket(download.settings)
-        self._present = cache(self._list_folder)
-        self._begun = False
-        self._failures_in_a_row = 0
-
-    def outcomes(self, ids: IdList) -> Iterator[Outcome]:
-        left = self._download.settings.first
-        candidates: Iterator[Wanted] = iter(ids.splits.items())
-        if not ids.splits:
-            candidates = ((id, None) for id in self._bucket.ids())
-        # An excluded article gives its place to the next. A failed one keeps it, so that a rerun ends the same.
-        while wanted := list(islice(candidates, left)):
-            for outcome in self._round(wanted):
-                if left is not None and outcome.state != "excluded":
-                    left -= 1
-                yield outcome
-
-    def _list_folder(self, split: str | None) -> set[str]:
-        return {file.name for file in self._download.folder(split).children()}
-
-    def _round(self, wanted: list[Wanted]) -> Iterator[Outcome]:
-        to_do = []
+def _outcomes(download: Download, ids: IdList, run_batches: RunBatches) -> Iterator[Outcome]:
+    bucket, left = Bucket(download.settings), download.settings.first
+    candidates: Iterator[Wanted] = iter(ids.splits.items()) if ids.splits else ((id, None) for id in bucket.ids())
+    files_of = cache(lambda split: {file.name for file in download.folder(split).children()})
+    begun, failures_in_a_row = False, 0
+    # With `--first`, an excluded article gives its place to the next, so there may be several rounds.
+    # A failed article keeps its place, so that running again ends with the same articles.
+    while wanted := list(islice(candidates, left)):
+        to_do, excluded = [], 0
         for id, split in wanted:
-            if f"{id}.xml" in self._present(split):
+            if f"{id}.xml" in files_of(split):
                 yield Outcome(id, "present")
             else:
                 to_do.append((id, split))
         if not to_do:
             return
-        if not self._begun:
-            self._bucket.check()
-            FETCH.write(self._download.out, {"licences": self._download.settings.licences})
-            self._begun = True
-        for outcomes in self._run_batches([to_do[start : start + BATCH] for start in range(0, len(to_do), BATCH)]):
-            yield from outcomes
+        if not begun:
+            bucket.check()
+            FETCH.write(download.out, {"licences": download.settings.licences})
+            begun = True
+        for outcomes in run_batches([to_do[start : start + BATCH] for start in range(0, len(to_do), BATCH)]):
             for outcome in outcomes:
-                self._failures_in_a_row = self._failures_in_a_row + 1 if outcome.state == "unavailable" else 0
-            if self._failures_in_a_row >= _OUTAGE:
+                yield outcome
+                excluded += outcome.state == "excluded"
+                failures_in_a_row = failures_in_a_row + 1 if outcome.state == "unavailable" else 0
+            if failures_in_a_row >= _OUTAGE:
                 raise RaysumError(
-                    f"stopped after {self._failures_in_a_row} failures in a row ({outcomes[-1].cause}). "
+                    f"stopped after {failures_in_a_row} failures in a row ({outcomes[-1].cause}). "
                     "The same command again resumes"
                 )
+        left = excluded

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
+import torch
 from torch import Tensor, nn, optim
 
 from raysum.config.training import TrainConfig
@@ -32,18 +33,23 @@ class Engine(ABC):
 
     def __init__(self, model: nn.Module, config: TrainConfig, ranks: Ranks) -> None:
         self.ranks = ranks
+        self.precision = config.precision
+        if self.precision == "auto":
+            fast = ranks.device.type == "cuda" and torch.cuda.is_bf16_supported(including_emulation=False)
+            self.precision = "bf16" if fast else "fp32"
         self.slots = SLOTS[config.optimizer.name]
         self.parameters = {name: p for name, p in model.to(ranks.device).named_parameters() if p.requires_grad}
 
     @abstractmethod
     def accumulate(self, inputs: dict[str, Tensor], objective: Objective, last: bool) -> dict[str, Tensor]:
-        """Forward and backward; after the last micro-batch, update on the gradient summed over ranks."""
+        """Run one micro-batch forward and backward. After the last, update on the gradient summed over all ranks."""
 
-    @abstractmethod
-    def _read(self, parameter: nn.Parameter, slot: str) -> Tensor: ...
+    def _read(self, parameter: Tensor, slot: str) -> Tensor:
+        """A slot is the weights themselves, or one of the tensors that the optimizer keeps for each parameter."""
+        return parameter.data if slot == WEIGHTS else self.optimizer.state[parameter][slot]
 
-    @abstractmethod
-    def _write(self, parameter: nn.Parameter, slot: str, value: Tensor) -> None: ...
+    def _write(self, parameter: Tensor, slot: str, value: Tensor) -> None:
+        self._read(parameter, slot).copy_(value)
 
     @abstractmethod
     def _loss_scaler(self) -> dict[str, Any]: ...
@@ -56,14 +62,14 @@ class Engine(ABC):
             group["lr"] = group["peak_lr"] * factor
 
     def weights(self) -> dict[str, Tensor]:
-        """Every rank must call this, and gets the whole weights."""
+        """Every rank must call this, because ZeRO gathers the pieces from all of them. Each gets the whole weights."""
         return {name: self._read(p, WEIGHTS).detach().to("cpu", copy=True) for name, p in self.parameters.items()}
 
     def state(self) -> EngineState:
-        """Every rank must call this; only the first gets the tensors."""
+        """Every rank must call this too, but only the first keeps the tensors."""
         updates = max((int(state["step"]) for state in self.optimizer.state.values() if "step" in state), default=0)
         tensors = {}
-        # While fp16 is still looking for its loss scale, no update has been made and there are no slots.
+        # fp16 skips updates until it has found its loss scale, and before the first update the optimizer has no slots.
         for slot in (WEIGHTS, *(self.slots if updates else ())):
             for name, parameter in self.parameters.items():
                 value = self._read(parameter, slot)
@@ -74,7 +80,7 @@ class Engine(ABC):
     def restore(self, state: EngineState, inputs: dict[str, Tensor], accumulation: int) -> None:
         """The model was given the stored weights before the engine started. `inputs` is any micro-batch."""
         if state.updates:
-            # Optimizers make their slots at the first update, so make one that changes nothing.
+            # An optimizer creates its slots at its first update, so we first make one that changes nothing.
             self.set_rate(0.0)
             for index in range(accumulation):
                 self.accumulate(inputs, _nothing, last=index == accumulation - 1)

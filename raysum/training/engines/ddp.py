@@ -8,20 +8,20 @@ from torch import Tensor, nn
 from torch.nn.parallel import DistributedDataParallel
 
 from raysum.config.training import TrainConfig
-from raysum.training.engines.base import WEIGHTS, Engine, Objective
+from raysum.training.engines.base import Engine, Objective
 from raysum.training.engines.optimizer import build_optimizer
 from raysum.training.ranks import Ranks
 
 
 class DdpEngine(Engine):
-    def __init__(self, model: nn.Module, config: TrainConfig, ranks: Ranks, precision: str) -> None:
+    def __init__(self, model: nn.Module, config: TrainConfig, ranks: Ranks) -> None:
         super().__init__(model, config, ranks)
         # No buffer of our models changes, so there is no need to send them at every step.
         self.model = DistributedDataParallel(model, gradient_as_bucket_view=True, forward_sync_buffers=False)
         self.optimizer = build_optimizer(model, config.optimizer)
         self.clip = config.optimizer.clip
-        self.half = {"bf16": torch.bfloat16, "fp16": torch.float16}.get(precision)
-        self.scaler = torch.amp.GradScaler(ranks.device.type, enabled=precision == "fp16")
+        self.half = {"bf16": torch.bfloat16, "fp16": torch.float16}.get(self.precision)
+        self.scaler = torch.amp.GradScaler(ranks.device.type, enabled=self.precision == "fp16")
 
     def accumulate(self, inputs: dict[str, Tensor], objective: Objective, last: bool) -> dict[str, Tensor]:
         with nullcontext() if last else self.model.no_sync():
@@ -37,12 +37,6 @@ class DdpEngine(Engine):
             self.scaler.update()
             self.optimizer.zero_grad()
         return sums
-
-    def _read(self, parameter: nn.Parameter, slot: str) -> Tensor:
-        return parameter.data if slot == WEIGHTS else self.optimizer.state[parameter][slot]
-
-    def _write(self, parameter: nn.Parameter, slot: str, value: Tensor) -> None:
-        self._read(parameter, slot).copy_(value)
 
     def _loss_scaler(self) -> dict[str, Any]:
         return {"ddp": self.scaler.state_dict()}

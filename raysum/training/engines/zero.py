@@ -19,7 +19,7 @@ _SCALER_FIELDS = ("cur_scale", "cur_iter", "last_overflow_iter", "cur_hysteresis
 
 
 def deepspeed_settings(config: TrainConfig, precision: str, weights: int, on_gpu: bool) -> dict[str, Any]:
-    # The default buckets take gigabytes, however small the model.
+    # Gradients are exchanged through buffers (buckets), whose default size takes gigabytes however small the model.
     bucket = min(weights + 1024, _LARGEST_BUCKET) // 8 * 8
     zero: dict[str, Any] = {
         "stage": config.deepspeed.zero_stage,
@@ -33,7 +33,7 @@ def deepspeed_settings(config: TrainConfig, precision: str, weights: int, on_gpu
     if config.deepspeed.offload == "all":
         zero["offload_param"] = {"device": "cpu", "pin_memory": on_gpu}
     return {
-        # DeepSpeed asks for this; the sampler decides the real batches.
+        # DeepSpeed requires this key, but our sampler decides the real batches.
         "train_micro_batch_size_per_gpu": 1,
         "gradient_accumulation_steps": config.accumulation,
         "gradient_clipping": config.optimizer.clip,
@@ -42,7 +42,7 @@ def deepspeed_settings(config: TrainConfig, precision: str, weights: int, on_gpu
         "zero_optimization": zero,
         # This timer would make the host wait for the GPU twice a micro-batch.
         "timers": {"throughput": {"enabled": False}},
-        # torch's optimizers need no compiler on the worker.
+        # We keep torch's optimizers, because DeepSpeed's own would need a compiler on every worker.
         "zero_force_ds_cpu_optimizer": False,
         "zero_allow_untested_optimizer": True,
     }
@@ -63,26 +63,26 @@ def _import_deepspeed(on_gpu: bool) -> Any:
 
 
 class DeepSpeedEngine(Engine):
-    def __init__(self, model: nn.Module, config: TrainConfig, ranks: Ranks, precision: str) -> None:
+    def __init__(self, model: nn.Module, config: TrainConfig, ranks: Ranks) -> None:
         super().__init__(model, config, ranks)
         on_gpu = ranks.device.type == "cuda"
         self.deepspeed = _import_deepspeed(on_gpu)
         optimizer = build_optimizer(model, config.optimizer)
         weights = sum(parameter.numel() for parameter in self.parameters.values())
         self.engine, wrapper, _, _ = self.deepspeed.initialize(
-            model=model, optimizer=optimizer, config=deepspeed_settings(config, precision, weights, on_gpu)
+            model=model, optimizer=optimizer, config=deepspeed_settings(config, self.precision, weights, on_gpu)
         )
-        # Not always the one that we passed: ZeRO builds Adagrad anew.
+        # This isn't always the optimizer that we passed in, because ZeRO builds Adagrad anew.
         self.optimizer = getattr(wrapper, "optimizer", wrapper)
         self.partitioned = config.deepspeed.zero_stage > 0
         self._slots_are_linked = config.deepspeed.zero_stage not in (1, 2)
         # Without ZeRO, half precision keeps a whole float32 twin of each parameter.
         self.twins: dict[Tensor, Tensor] = {}
-        if not self.partitioned and precision != "fp32":
+        if not self.partitioned and self.precision != "fp32":
             for halves, twins in zip(wrapper.fp16_groups, wrapper.fp32_groups, strict=True):
                 self.twins.update(zip(halves, twins, strict=True))
         self.scaler = None
-        if precision == "fp16":
+        if self.precision == "fp16":
             self.scaler = wrapper.loss_scaler if self.partitioned else wrapper.loss_scale_config
 
     def accumulate(self, inputs: dict[str, Tensor], objective: Objective, last: bool) -> dict[str, Tensor]:
@@ -95,26 +95,27 @@ class DeepSpeedEngine(Engine):
         return sums
 
     def _link_slots(self) -> None:
-        """ZeRO 1 and 2 link parameters to their slots too early: when only the first learning rate's group has any."""
+        """Link every parameter to its optimizer slots, so that a checkpoint can read them.
+
+        ZeRO 1 and 2 do this themselves, but too early: only the first learning rate's group has slots by then.
+        """
         wrapper = self.engine.optimizer
         if not wrapper.overflow:
             for group, partition in zip(wrapper.bit16_groups, wrapper.single_partition_of_fp32_groups, strict=True):
                 self.deepspeed.utils.lazy_init_hp_params_optimizer_state(group, partition, self.optimizer.state)
             self._slots_are_linked = True
 
-    def _read(self, parameter: nn.Parameter, slot: str) -> Tensor:
+    def _read(self, parameter: Tensor, slot: str) -> Tensor:
         if not self.partitioned:
-            whole = self.twins.get(parameter, parameter)
-            return whole.data if slot == WEIGHTS else self.optimizer.state[whole][slot]
+            return super()._read(self.twins.get(parameter, parameter), slot)
         if slot == WEIGHTS:
             return self.deepspeed.utils.safe_get_full_fp32_param(parameter)
         return self.deepspeed.utils.safe_get_full_optimizer_state(parameter, slot)
 
-    def _write(self, parameter: nn.Parameter, slot: str, value: Tensor) -> None:
+    def _write(self, parameter: Tensor, slot: str, value: Tensor) -> None:
         if not self.partitioned:
-            self._read(parameter, slot).copy_(value)
-            return
-        if hasattr(parameter, "ds_id"):
+            super()._write(parameter, slot, value)
+        elif hasattr(parameter, "ds_id"):
             # ZeRO 3 pads a parameter to a multiple of the ranks, and its setter for whole values forgets that.
             size = parameter.ds_tensor.numel()  # type: ignore[attr-defined]
             padded = nn.functional.pad(value.flatten(), (0, size * self.ranks.count - value.numel()))
