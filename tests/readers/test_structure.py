@@ -55,6 +55,19 @@ def test_an_unfamiliar_last_section_stays_in_every_format(tmp_path, name):
     assert sentences(tmp_path, FORMATS[name]([*BODY, ("Gardens", EXTRA)]))[-2:] == [EXTRA, EXTRA]
 
 
+@pytest.mark.parametrize("name", ["pdf", "markdown", "text", "science-parse"])
+def test_key_points_before_the_introduction_are_not_body(tmp_path, name):
+    read = sentences(tmp_path, FORMATS[name]([("Abstract", RESULT), ("Key points", EXTRA), *BODY]))
+    assert read == [OPENING, OPENING, METHOD, METHOD, RESULT, RESULT]
+
+
+def test_the_papers_own_citation_is_known_when_its_title_has_a_footnote_mark(tmp_path):
+    cited = f"Ash A, Oak R. {TITLE}. Wall Letters. 2017;25:e28."
+    sections = [{"heading": "", "text": cited}, {"heading": "Introduction", "text": OPENING}]
+    parsed = {"title": f"{TITLE} [1]", "abstractText": RESULT, "sections": sections}
+    assert sentences(tmp_path, json.dumps(parsed)) == [OPENING]
+
+
 def test_a_table_column_headed_references_does_not_end_a_printed_body(tmp_path):
     page = printed(BODY[:2]).text("Table 1: Earlier surveys of moss.", 8)
     for row in (("Wall", "Growth", "References"), ("Brick", "4.1", "[1]"), ("Stone", "3.2", "[2]")):

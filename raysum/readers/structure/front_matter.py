@@ -32,13 +32,21 @@ def split_front(parts: list[Part], given: list[Part], title: str) -> tuple[list[
         abstract, body = given, _without_byline(parts)
         body[0] = (body[0][0], _not_in(given, body[0][1]))
         if not given and _opens_with_abstract(body):
-            return body[:1], [(Heading(""), []), *body[1:]]
+            return body[:1], _without_side_abstracts([(Heading(""), []), *body[1:]])
     if abstract:
         own, overflow = _cut(abstract[-1][1], body, labelled=len(abstract) > 1)
         abstract = [*abstract[:-1], (abstract[-1][0], own)]
         # An abstract that the format holds apart may have been copied from the body, which then has the rest already.
         body[0] = (body[0][0], _not_in(body, overflow) + body[0][1])
-    return abstract, body
+    return abstract, _without_side_abstracts(body)
+
+
+def _without_side_abstracts(body: list[Part]) -> list[Part]:
+    """Leave out a box such as "Key points", if an introduction follows. An untitled one could have run on from it."""
+    first = next((index for index, (heading, _) in enumerate(body) if heading.is_main or heading.number), 0)
+    if body[first][0].kind != "introduction":
+        return body
+    return [part for part in body[:first] if not part[0].is_side_abstract] + body[first:]
 
 
 def _is_own_citation(text: str, title: str) -> bool:

@@ -64,9 +64,10 @@ def _by_wording(draft: Draft) -> _Placed:
         return ((place, remove(text)) for place, text in paragraphs)
 
     given = [part for part in cleaned(given) if part[1] and not part[0].is_about_article]
-    front, body = split_front(cleaned(parts), given, draft.title)
+    title = remove(draft.title).replace("\u00ad", "")
+    front, body = split_front(cleaned(parts), given, title)
     labelled = ((Place().under("" if h.is_abstract else h.text), text) for h, texts in front for text in texts)
-    return remove(draft.title).replace("\u00ad", ""), finished(labelled), finished(nested_paragraphs(body))
+    return title, finished(labelled), finished(nested_paragraphs(body))
 
 
 def _parts(blocks: Iterable[Block]) -> list[Part]:
