@@ -7,6 +7,7 @@ from raysum.models.susie.networks.padding import pad, training_inputs
 from raysum.models.susie.networks.seq2seq import PretrainedSeq2Seq
 
 END, START = 1, 2
+IDS = {"pad_token_id": 0, "eos_token_id": END, "decoder_start_token_id": START}
 LAYERS = {
     "d_model": 32,
     "encoder_layers": 1,
@@ -33,8 +34,7 @@ pytestmark = pytest.mark.parametrize("family", SIZES)
 
 def build(family):
     torch.manual_seed(0)
-    ids = {"pad_token_id": 0, "eos_token_id": END, "decoder_start_token_id": START}
-    config = AutoConfig.for_model(family, vocab_size=14, **ids, **SIZES[family])
+    config = AutoConfig.for_model(family, vocab_size=14, **IDS, **SIZES[family])
     prompt = [START, 3] if family in ("bart", "led") else [START]
     return PretrainedSeq2Seq(AutoModelForSeq2SeqLM.from_config(config), prompt)
 
@@ -65,6 +65,23 @@ def test_batched_search_equals_one_at_a_time_and_scores_as_training_does(family)
         target = found.tokens + [END] * found.ended
         loss = model(**training_inputs([source], [target]))["tokens"].item()
         assert found.score == pytest.approx(-loss / len(target), abs=1e-4)
+
+
+@torch.no_grad()
+def test_beams_that_share_a_source_score_as_the_library_scores_each_alone(family):
+    model = build(family).eval()
+    library = AutoModelForSeq2SeqLM.from_config(AutoConfig.for_model(family, vocab_size=14, **IDS, **SIZES[family]))
+    library.eval().load_state_dict(model.pretrained.state_dict())
+    decoder = model.decoder(*pad(SOURCES))
+    decoder.first()
+    decoder.advance(None, torch.zeros(3, 2, dtype=torch.long), torch.tensor([[4, 5], [6, 7], [8, 9]]))
+    # The second example ends, the first one's beams swap places, and both of the third's go on from its second beam.
+    found = decoder.advance(torch.tensor([0, 2]), torch.tensor([[1, 0], [1, 1]]), torch.tensor([[10, 11], [12, 13]]))
+    beams = [(SOURCES[0], [5, 10]), (SOURCES[0], [4, 11]), (SOURCES[2], [9, 12]), (SOURCES[2], [9, 13])]
+    for log_probs, (source, tokens) in zip(found.flatten(0, 1), beams, strict=True):
+        read = torch.tensor([[*model.prompt.tolist(), *tokens]])
+        logits = library(**model.encoder_inputs(*pad([source])), decoder_input_ids=read, use_cache=False).logits
+        torch.testing.assert_close(log_probs, logits[0, -1].log_softmax(dim=0), atol=1e-4, rtol=0)
 
 
 @pytest.mark.parametrize("dtype", [torch.float32, torch.bfloat16])

@@ -10,8 +10,8 @@ from torch.nn import functional
 from transformers import DynamicCache, EncoderDecoderCache
 from transformers.modeling_outputs import BaseModelOutput
 
-from raysum.models.susie.networks.beam_cache import beam_cache, share_sources_between_beams
 from raysum.models.susie.networks.padding import source_mask
+from raysum.models.susie.networks.shared_sources import share_sources_between_beams
 
 
 class PretrainedSeq2Seq(nn.Module):
@@ -60,7 +60,7 @@ class _Decoder:
         self._model = model
         self._states = model.pretrained.get_encoder()(**inputs).last_hidden_state
         self._mask = inputs["attention_mask"]
-        self._cache = EncoderDecoderCache(beam_cache(), DynamicCache())
+        self._cache = EncoderDecoderCache(DynamicCache(), DynamicCache())
         self._beams = 1
 
     def first(self) -> Tensor:
