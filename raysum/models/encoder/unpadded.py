@@ -1,6 +1,8 @@
 """Running an encoder of BERT's family on its windows' tokens laid end to end, so that it computes no padding.
 
-Only attention needs to know where a window ends; every other layer treats tokens one by one.
+Only attention needs to know where a window ends, since every other layer treats tokens one by one. So the encoder is
+given one long row, and an attention function that keeps each token within its own window.
+`benchmarks/speed/replacements.py` measures the gain over padded windows.
 """
 
 from collections.abc import Callable
@@ -21,14 +23,18 @@ def can_run_unpadded(encoder: Any) -> bool:
 
 
 def unpadded_states(encoder: Any, inputs: dict[str, Tensor], attended: Tensor, real: Tensor) -> Tensor:
-    """(real tokens, width). `attended` and each input are (windows, tokens), and `real` indexes them flattened."""
+    """The encoder's output for each token that isn't padding, as (tokens, width).
+
+    `attended` and each input are (windows, tokens), and `real` holds the flat indices of those tokens.
+    """
     config = encoder.config
     if config._attn_implementation != _BY_WINDOW:
         _adopt(config)
     first_position = config.pad_token_id + 1 if config.model_type in _ROBERTAS else 0
     row = {name: values.flatten()[real][None] for name, values in inputs.items()}
     positions = real[None] % attended.size(1) + first_position
-    # A mask of four dimensions reaches `_attend` as it is. Given none, transformers builds one for all pairs of tokens.
+    # transformers passes a mask with four dimensions on to `_attend` unchanged. Without one, it would build a mask for
+    # every pair of tokens in the long row.
     return encoder(**row, position_ids=positions, attention_mask=attended.bool()[:, None, None], real=real)[0][0]
 
 
@@ -65,13 +71,14 @@ def _attend(
 
 
 def _in_turn(attention: Callable[..., Tensor], parts: list[Tensor], mask: Tensor, real: Tensor) -> Tensor:
+    """On a CPU, attend within one window at a time, which needs neither padding nor a mask."""
     lengths = mask.sum(dim=3).flatten().tolist()
     windows = zip(*(part.split(lengths, dim=1) for part in parts), strict=True)
     return torch.cat([attention(*window) for window in windows], dim=1)
 
 
 def _at_once(attention: Callable[..., Tensor], parts: list[Tensor], mask: Tensor, real: Tensor) -> Tensor:
-    """A GPU does better with one kernel over padded windows, and the host needn't ask for their lengths."""
+    """On a GPU, pad the windows again for attention alone: one kernel serves all, and the host needs no lengths."""
     grids = [part.new_zeros(mask.numel(), *part.shape[2:]).index_copy(0, real, part[0]) for part in parts]
     output = attention(*(grid.unflatten(0, (len(mask), -1)) for grid in grids), mask=mask)
     return output.flatten(0, 1).index_select(0, real)[None]

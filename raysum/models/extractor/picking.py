@@ -57,13 +57,10 @@ def _pick(paper: Paper, judgement: Judgement, budget: Budget, config: ExtractorC
     ranking = np.argsort(-judgement.scores, kind="stable").tolist()
     limits = config.min_sentence_words, config.max_sentence_words
     most = _most_words(budget)
+    longest = limits[1] if budget.sentences else min(limits[1], most)
     cased = is_cased(texts)
-    usable = (
-        index
-        for index in ranking
-        if limits[0] <= words[index] <= (limits[1] if budget.sentences else min(limits[1], most))
-        and (not config.readable or is_readable(texts[index], cased))
-    )
+    fitting = (index for index in ranking if limits[0] <= words[index] <= longest)
+    usable = (index for index in fitting if not config.readable or is_readable(texts[index], cased))
     candidates = np.array([*islice(usable, _CANDIDATES + _CANDIDATES_A_PICK * most // _WORDS_A_SENTENCE)], np.int64)
     grams = judgement.grams
     if grams is None or not len(candidates) or (config.selection == "top" and not config.readable):

@@ -1,5 +1,6 @@
 """Sentence roles: learned from abstracts, and given to the sentences of a paper's body."""
 
+import operator
 import random
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -96,7 +97,7 @@ class RolesTask(Task):
         if not any(truth):
             return 0, 0
         found = self.label(model, [[sentence.text for part in paper.abstract for sentence in part.sentences]])
-        return sum(map(str.__eq__, found, (role or "" for role in truth))), sum(role is not None for role in truth)
+        return sum(map(operator.eq, found, truth)), sum(role is not None for role in truth)
 
     def validate(self, model: nn.Module, papers: Sequence[Paper], budget: Budget) -> list[Measured]:
         counts = (self.accuracy(model, paper) for paper in papers)

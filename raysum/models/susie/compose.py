@@ -25,17 +25,17 @@ def compose(paper: Paper, drafts: Sequence[Draft], budget: Budget, *, recognised
     notes = [] if recognised else [NO_SECTIONS]
     written = without_repeats([well_formed(whole_sentences(draft.text, ended=draft.ended)) for draft in drafts])
     parts = fit(written, [draft.kind for draft in drafts], budget)
+    headed = recognised and not flat
     if drafts and not any(parts):
         # No whole sentence fits, so give the start of the last part, which is the nearest to a conclusion.
         parts[-1] = [text] if (text := fragment((written[-1] or [drafts[-1].text])[0], budget.words)) else []
         notes.append(CUT_OFF)
-    elif recognised and not flat:
+    elif headed:
         notes += [
             f"The {draft.kind} part is left out: the model wrote no whole, new sentence for it."
             for draft, sentences in zip(drafts, written, strict=True)
             if not sentences
         ]
-    headed = recognised and not flat
     sentences = tuple(
         SummarySentence(text, draft.kind.capitalize(), draft.kind)
         if headed
