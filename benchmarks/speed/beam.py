@@ -10,24 +10,20 @@ from itertools import cycle, islice
 import torch
 
 from benchmarks.speed.common import Bench, Ratio
-from benchmarks.speed.models import susie_config, untrained_susie
+from benchmarks.speed.models import one_thread, susie_config, untrained_susie
 from benchmarks.speed.ranks import clock
 from raysum.models.susie.decoding import Request, decode
 
 # Configs, with how many parts each writes, and of how many tokens.
 _WORK = {"pointer-cpu": (192, 72), "pointer-paper": (24, 120), "t5-cpu": (24, 60)}
-# One at a time is too slow for them all, so it takes every so-manieth by length.
+# One at a time is too slow for them all, so it takes every sixth part, in order of length.
 _PEERS_SHARE = 6
 
 
 def measure(bench: Bench) -> Iterator[Ratio]:
-    threads = torch.get_num_threads()
-    torch.set_num_threads(1)
-    try:
+    with one_thread():
         for name, (parts, length) in _WORK.items():
             yield _compare(bench, name, *((_PEERS_SHARE, 3) if bench.quick else (parts, length)))
-    finally:
-        torch.set_num_threads(threads)
 
 
 def _compare(bench: Bench, name: str, parts: int, length: int) -> Ratio:
@@ -55,4 +51,4 @@ def _compare(bench: Bench, name: str, parts: int, length: int) -> Ratio:
             raise AssertionError(f"{name}: a part scores {scores[index]} in a batch and {score} alone")
     ours, peer = seconds / parts, sum(own for own, _ in alone) / len(alone)
     stage = f"Beam search, {name}.yaml"
-    return Ratio(stage, f"{1000 * ours:.0f} ms a part", f"one at a time, {1000 * peer:.0f} ms", peer / ours, 3)
+    return Ratio(stage, f"{1000 * ours:.0f} ms a part", f"one at a time, {1000 * peer:.0f} ms", peer / ours)

@@ -1,5 +1,7 @@
 """The shipped configs' models as training would start them, on a small part of the corpus."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -10,10 +12,12 @@ from torch import nn
 
 from benchmarks.speed.common import Bench
 from raysum.api.configs import load_training_config
+from raysum.config.extractor import ExtractorConfig
 from raysum.config.susie import SusieConfig
 from raysum.config.training import TrainConfig
 from raysum.corpus.store import Corpus
 from raysum.models.bundle import Bundle
+from raysum.models.extractor.task import ExtractTask
 from raysum.models.susie.task import SusieTask
 from raysum.models.susie.vocabulary import WordCodec
 from raysum.models.task import Setup, Task
@@ -24,6 +28,16 @@ from raysum.training.setup import initial_task
 
 CONFIGS = Path(__file__).parents[2] / "configs"
 _PAPERS = 100
+
+
+@contextmanager
+def one_thread() -> Iterator[None]:
+    threads = torch.get_num_threads()
+    torch.set_num_threads(1)
+    try:
+        yield
+    finally:
+        torch.set_num_threads(threads)
 
 
 def extractor_config(bench: Bench, output: Path, overrides: dict[str, Any]) -> TrainConfig:
@@ -52,9 +66,14 @@ class Start:
         return task, model.train(), Examples(self.examples)
 
 
-def susie_config(name: str, quick: bool) -> TrainConfig:
+def untrained_extractor(config: ExtractorConfig, corpus: Corpus) -> tuple[ExtractTask, nn.Module]:
+    torch.manual_seed(0)
+    return ExtractTask.create(config, Setup(partial(corpus.papers, "train", _PAPERS), _no_model))
+
+
+def susie_config(name: str, quick: bool, overrides: dict[str, Any] | None = None) -> TrainConfig:
     small = {"model.source_length": 20, "model.target_length": 5, "truncation": {}} if quick else {}
-    return load_training_config(CONFIGS / "susie" / f"{name}.yaml", small)
+    return load_training_config(CONFIGS / "susie" / f"{name}.yaml", (overrides or {}) | small)
 
 
 def untrained_susie(config: TrainConfig, corpus: Corpus) -> tuple[SusieTask, nn.Module]:
