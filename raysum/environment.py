@@ -5,9 +5,11 @@ only while we are calling the library that reads them.
 """
 
 import os
+import signal
+import sys
 import threading
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 
 # These override the user's environment, because raysum contacts nothing that the user didn't name.
@@ -47,6 +49,9 @@ DEFAULTS = {
 # The host program's own AWS calls read it too, so it is set there only for the moment when we make a client.
 NO_INSTANCE_ROLE = {"AWS_EC2_METADATA_DISABLED": "true"}
 
+# Ray and torch set these for themselves, and would leave them to every process that the user's program starts later.
+_LEFT_BEHIND = ("RAY_CLIENT_MODE", "PYTHONBREAKPOINT", "TORCHINDUCTOR_CACHE_DIR")
+
 _lock = threading.Lock()
 _holders: Counter[str] = Counter()
 _originals: dict[str, str | None] = {}
@@ -68,23 +73,42 @@ def apply_environment() -> None:
 @contextmanager
 def library_settings(s3: bool = False) -> Iterator[None]:
     """For importing or calling Ray, MLflow or Hugging Face's libraries in a process that may be the user's."""
-    with variables(our_settings(s3)):
+    with variables(our_settings(s3), also_restore=_LEFT_BEHIND):
         yield
 
 
 @contextmanager
-def variables(values: Mapping[str, str]) -> Iterator[None]:
+def keeping_handlers() -> Iterator[None]:
+    """Ray takes over SIGTERM and uncaught exceptions, and doesn't give them back when it shuts down."""
+    handler, hook = signal.getsignal(signal.SIGTERM), sys.excepthook
+    try:
+        yield
+    finally:
+        if _is_rays(sys.excepthook):
+            sys.excepthook = hook
+        in_main_thread = threading.current_thread() is threading.main_thread()
+        if in_main_thread and handler is not None and _is_rays(signal.getsignal(signal.SIGTERM)):
+            signal.signal(signal.SIGTERM, handler)
+
+
+def _is_rays(handler: object) -> bool:
+    return str(getattr(handler, "__module__", "")).startswith("ray.")
+
+
+@contextmanager
+def variables(values: Mapping[str, str], also_restore: Iterable[str] = ()) -> Iterator[None]:
     """Set these for the block. Blocks in several threads may overlap, so the last to leave puts a variable back."""
+    names = {*values, *also_restore}
     with _lock:
-        _originals.update({name: os.environ.get(name) for name in values if not _holders[name]})
-        _holders.update(values.keys())
+        _originals.update({name: os.environ.get(name) for name in names if not _holders[name]})
+        _holders.update(names)
         os.environ.update(values)
     try:
         yield
     finally:
         with _lock:
-            _holders.subtract(values.keys())
-            for name in (name for name in values if not _holders[name]):
+            _holders.subtract(names)
+            for name in (name for name in names if not _holders[name]):
                 if (original := _originals[name]) is None:
                     os.environ.pop(name, None)
                 else:

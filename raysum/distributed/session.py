@@ -11,7 +11,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
-from raysum.environment import NO_INSTANCE_ROLE, library_settings, our_settings, unless_set, variables
+from raysum.environment import NO_INSTANCE_ROLE, keeping_handlers, library_settings, our_settings, unless_set, variables
 from raysum.errors import RaysumError, UsageError, first_line
 from raysum.logs import gather_libraries
 
@@ -25,7 +25,7 @@ def ray_session() -> Iterator[None]:
     address = os.environ.get("RAY_ADDRESS") or "local"
     # Ray reads this setting when it is imported. It makes a Ray that we start ourselves listen on loopback only.
     loopback = unless_set({"RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0"} if address == "local" else {})
-    with library_settings(), ExitStack() as stack:
+    with library_settings(), keeping_handlers(), ExitStack() as stack:
         with variables(loopback):
             import ray
             import ray.data
