@@ -11,6 +11,7 @@ from raysum.distributed.capacity import room_for
 from raysum.environment import apply_environment
 from raysum.errors import RaysumError, UsageError, describe
 from raysum.logs import listening, log, relay
+from raysum.plugins import describe_fault
 
 T = TypeVar("T")
 Expand = Callable[[Any], Iterable[Any]]
@@ -34,6 +35,9 @@ def _guarded(work: Callable[[Any], Iterable[Any]], rows: Rows) -> Iterator[Rows]
             except (RaysumError, OSError) as failure:
                 log.exception("A worker failed.")
                 error = failure if isinstance(failure, RaysumError) else RaysumError(describe(failure))
+            except Exception as failure:  # A plugin can fail in any way.
+                log.exception("A worker failed.")
+                error = RaysumError(describe_fault(failure))
         if entries:
             yield _rows(_Report(entries, error))
 

@@ -3,6 +3,7 @@
 import io
 import json
 import os
+import re
 import tarfile
 import time
 from pathlib import Path
@@ -20,6 +21,7 @@ from raysum.distributed.session import ray_session
 from raysum.models.roles.labeller import load_labeller
 from raysum.paper import ROLES
 from raysum.storage.location import Location
+from raysum.storage.log_file import log_file
 from raysum.text.rouge import rouge
 from raysum.training.examples import Examples
 from tests.support.models import extractor_config
@@ -69,6 +71,20 @@ def test_prepare_fails_only_if_nothing_is_usable(tmp_path):
     with pytest.raises(RaysumError, match=r"no usable paper among 1 \(.*bad.xml"):
         raysum.prepare(tmp_path / "bad.xml", tmp_path / "out")
     assert not (tmp_path / "out/manifest.json").exists()
+    log = (tmp_path / "out/log.txt").read_text()
+    assert re.search(r"Traceback .*in _prepare_corpus.*RaysumError: no usable paper", log, re.DOTALL)
+
+
+def test_a_workers_error_is_one_line_and_its_traceback_is_logged(tmp_path):
+    def divide(number):
+        return 1 / number
+
+    one_line = r"^unexpected error \(ZeroDivisionError: division by zero\)$"
+    with pytest.raises(RaysumError, match=one_line), log_file(Location.of(tmp_path)):
+        list(map_items(divide, [1, 0]))
+    log = (tmp_path / "log.txt").read_text()
+    worker = re.search(r"raysum\[(\d+)\]: A worker failed.\nTraceback .*in divide\n.*ZeroDivisionError", log, re.DOTALL)
+    assert int(worker[1]) != os.getpid()
 
 
 def test_a_recipe_reads_a_pipe_and_its_corpus_is_scored_by_its_protocol(tmp_path, monkeypatch):
