@@ -27,7 +27,7 @@ os.environ["HF_HUB_OFFLINE"] = "1"
 apply_environment()
 
 # Two processes take a file each, in turn. With the longest files first, neither is left to finish alone.
-LONGEST_FILES = ("test_failures.py", "test_jobs.py", "test_data_jobs.py", "test_tune.py", "test_demo.py")
+LONGEST_FILES = [f"test_{name}.py" for name in ("failures", "jobs", "data_jobs", "tune", "demo", "stored", "plugins")]
 
 
 def pytest_collection_modifyitems(items):
