@@ -1,6 +1,7 @@
 """One run of the real command lives through each failure in turn, with MLflow down until the last attempt."""
 
 import os
+import re
 import signal
 import sys
 import urllib.request
@@ -61,6 +62,11 @@ def test_a_run_survives_its_driver_a_worker_ctrl_c_and_mlflow(corpus, encoder, p
     assert (messages.count("Resuming from step"), "Traceback" in messages) == (2, False)
     assert "records are kept" in messages
     assert saved_step() < STEPS
+    # The log has every attempt, and what the terminal was spared.
+    log = (output / "log.txt").read_text()
+    assert (log.count("Working in"), log.count("Resuming from step")) == (2, 2)
+    assert re.search(r"Ended early.\nTraceback .*\nKeyboardInterrupt", log, re.DOTALL)
+    assert ("INFO DeepSpeed[" in log, "DeepSpeed" in messages) == (True, False)
 
     changed = raysum_command(*train, "model.alpha=1")
     assert (changed.returncode, "model.alpha was 0.5, now 1.0" in changed.stderr) == (2, True)

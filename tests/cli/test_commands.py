@@ -1,7 +1,10 @@
 import json
 
 import pytest
+import typer
 
+import raysum
+from raysum.cli.main import app
 from tests.support.papers import make_paper, to_jats, write_articles
 from tests.support.processes import raysum_command
 
@@ -22,6 +25,7 @@ def test_read_goes_past_a_truncated_file_and_names_it(folder):
     assert (result.returncode, "PMC2.xml" in message) == (1, True)
 
 
+@pytest.mark.slow
 def test_summarize_says_where_each_sentence_came_from(folder):
     result = raysum_command(
         "summarize", "papers", "--sentences", 2, "--format", "jsonl", "--out", "s.jsonl", cwd=folder
@@ -31,6 +35,7 @@ def test_summarize_says_where_each_sentence_came_from(folder):
     assert (result.returncode, first["id"], len(found), first["summary"]) == (1, "PMC1", 2, "\n".join(found))
 
 
+@pytest.mark.slow
 def test_summarize_writes_a_page_of_the_papers_that_can_be_read(folder):
     result = raysum_command("summarize", "papers", "--sentences", 2, "--format", "html", cwd=folder)
     assert (result.returncode, result.stdout.count("<article"), result.stdout.count("<mark")) == (1, 2, 4)
@@ -44,8 +49,8 @@ def test_summarize_writes_a_page_of_the_papers_that_can_be_read(folder):
         ("summarize papers --model nothing", 2, "nothing: no such model folder"),
         ("summarize papers --model empty", 2, "is not a raysum model"),
         ("summarize papers --words 0", 2, "words must be at least 1"),
-        ("summarize nothing.xml --out config.yaml", 1, "nothing.xml"),
-        ("summarize nothing.xml --format html --out config.yaml", 1, "nothing.xml"),
+        ("summarize nothing.xml --model lead --out config.yaml", 1, "nothing.xml"),
+        ("summarize nothing.xml --model lead --format html --out config.yaml", 1, "nothing.xml"),
         ("summarize papers --format html --ray", 2, "choose another format"),
         ("summarize config.yaml --out config.yaml", 2, "is also an input"),
         ("summarize papers --out empty", 2, "empty is a folder"),
@@ -64,3 +69,17 @@ def test_a_wrong_call_gets_one_line(folder, arguments, code, cause):
     assert (result.returncode, result.stdout, cause in message) == (code, "", True)
     assert sorted(path.name for path in folder.iterdir()) == ["config.yaml", "empty", "papers"]
     assert (folder / "config.yaml").read_text().startswith("corpus")
+
+
+def test_every_command_has_verbose():
+    commands = typer.main.get_command(app).commands
+    with_verbose = [name for name, command in commands.items() if any("--verbose" in p.opts for p in command.params)]
+    assert sorted(with_verbose) == [name for name in raysum.__all__ if name.islower()]
+
+
+def test_verbose_shows_the_librarys_error_behind_ours(folder):
+    (folder / "config.yaml").write_text("corpus: [")
+    quiet, verbose = (raysum_command("train", "config.yaml", *flag, cwd=folder) for flag in ((), ("--verbose",)))
+    (message,) = quiet.stderr.splitlines()
+    assert (quiet.returncode, verbose.returncode, verbose.stderr.splitlines()[-1]) == (2, 2, message)
+    assert all(part in verbose.stderr for part in ("Traceback", "yaml.parser.ParserError", "errors.UsageError"))
