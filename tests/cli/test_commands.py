@@ -53,7 +53,7 @@ def test_summarize_writes_a_page_of_the_papers_that_can_be_read(folder):
         ("summarize nothing.xml --model lead --format html --out config.yaml", 1, "nothing.xml"),
         ("summarize papers --format html --ray", 2, "choose another format"),
         ("summarize config.yaml --out config.yaml", 2, "is also an input"),
-        ("summarize papers --out empty", 2, "empty is a folder"),
+        ("summarize papers --model lead --out empty", 2, "empty is a folder"),
         ("train config.yaml corpus=~nobody9/x", 2, "~nobody9/x is not a corpus"),
         ("train nothing.yaml", 2, "nothing.yaml: no such config file"),
         ("train config.yaml max_step=3", 2, "unknown key max_step (did you mean max_steps?)"),
