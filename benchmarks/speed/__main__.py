@@ -14,7 +14,7 @@ from raysum.inference.render import table
 from raysum.progress import say
 
 # Each is a module with `measure(bench)`, which yields ratios and tables.
-BENCHMARKS = ("oracle", "preparing", "training", "engines", "pointer", "beam", "summarizing")
+BENCHMARKS = ("oracle", "preparing", "training", "engines", "pointer", "beam", "replacements", "summarizing")
 
 
 def main() -> None:

@@ -16,8 +16,6 @@ class Ratio:
     peer: str
     """What it is measured against, and that figure."""
     ratio: float
-    target: float | None = None
-    at_most: bool = False
     """Neither of these two is printed."""
 
 

@@ -33,6 +33,6 @@ def load_sweep(config: Name | Mapping[str, Any], overrides: Overrides = ()) -> S
 
 def _checked(values: Mapping[str, Any], source: str) -> TrainConfig:
     checked = validate(TrainConfig, values, source)
-    # Workers run in other folders.
+    # Paths are made absolute here, because workers run in other folders.
     places = {key: Location.of(path).uri for key in ("corpus", "output", "cache") if (path := getattr(checked, key))}
     return checked.model_copy(update=places)

@@ -60,7 +60,7 @@ def train(config: Name | Mapping[str, Any], overrides: Overrides = ()) -> TrainR
 
 
 def open_training_corpus(config: TrainConfig) -> Corpus:
-    tracking_uri()  # Refuses, before any work, a store that wouldn't last.
+    tracking_uri()  # This refuses, before any work is done, an MLflow store that would vanish with the job.
     corpus = Corpus.open(config.corpus)
     corpus.require("train")
     corpus.require("val")

@@ -21,7 +21,7 @@ Overrides = Mapping[str, Any] | Iterable[str]
 
 class _Loader(yaml.SafeLoader):
     def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
-        # YAML would keep the last one and say nothing.
+        # Of a key that is given twice, YAML would keep the last value and say nothing.
         seen = set()
         for key, _ in node.value:
             if isinstance(key, yaml.ScalarNode):

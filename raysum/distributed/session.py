@@ -49,7 +49,7 @@ def _init(address: str, for_workers: Mapping[str, str], hook: str | None = None,
     taken = (job.get("runtime_env") or {}).get("env_vars", {})
     for_workers = {name: value for name, value in for_workers.items() if name not in taken}
     runtime_env = {"env_vars": for_workers, **({"worker_process_setup_hook": hook} if hook else {})}
-    with _muted_stderr():  # Ray's C++ side announces its log level there.
+    with _muted_stderr():  # Ray's C++ side would announce its log level on standard error.
         ray.init(address, logging_level="critical", log_to_driver=False, runtime_env=runtime_env, **options)
     gather_libraries()
     # Whatever log_to_driver says, the raylets' remarks go to standard output, among our results.

@@ -46,7 +46,7 @@ def _lock(folder: Path) -> Iterator[None]:
             with suppress(OSError):
                 path.unlink()
                 if created:
-                    folder.rmdir()  # Only if nothing was written.
+                    folder.rmdir()  # This succeeds only if nothing was written to the folder.
 
 
 @contextmanager
@@ -70,7 +70,7 @@ def _heartbeat(folder: Location) -> Iterator[None]:
             raise _taken(folder)
         found = latest
     file.write_bytes(holder)
-    # Of two that start together, the later write stands.
+    # If two processes start together, the later write stands, so each waits and reads it back.
     time.sleep(1)
     if content() != holder:
         raise _taken(folder)

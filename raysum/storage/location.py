@@ -21,7 +21,7 @@ from raysum.errors import RaysumError, UsageError, first_line, redact
 
 _URI = re.compile(r"[a-z][a-z0-9+.-]+://", re.IGNORECASE)
 _UNFINISHED = ".unfinished-"
-# The working folder of a `ray job submit` job.
+# This matches the working folder of a `ray job submit` job, which Ray deletes afterwards.
 _JOB_FOLDER = re.compile(r".*/runtime_resources/working_dir_files/[^/]+/?")
 
 
@@ -52,7 +52,7 @@ class Location:
             # Unlike Path's, this leaves an unknown "~name" alone.
             local = cls(os.path.abspath(os.path.expanduser(text)))  # noqa: PTH100, PTH111
             if _JOB_FOLDER.match(local.path) and not set(text) & set("*?[") and not local.exists():
-                # Either an output, or data that wasn't uploaded.
+                # A missing path is an output or data that wasn't uploaded. Neither belongs in a job's folder.
                 local.require_lasting()
             return local
         parts = urlsplit(text)

@@ -5,11 +5,11 @@ from itertools import accumulate, pairwise
 
 import sentencex
 
-# Never the end of a sentence.
+# These abbreviations never end a sentence.
 _LEADING = frozenset(
     "approx ca cf dr drs e.g eg eq eqs fig figs i.e ie incl mr mrs prof ref refs resp st suppl viz vs v.s".split()  # noqa: SIM905
 )
-# Not the end of a sentence when a number follows.
+# These don't end a sentence when a number follows.
 _NUMBERING = frozenset(
     "c no nos nr p pp vol ver v cat ch sec sect tab exp jan feb mar apr jun jul aug sep sept oct nov dec".split()  # noqa: SIM905
 )

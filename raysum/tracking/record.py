@@ -190,7 +190,7 @@ def _send(client: Any, run_id: str, entries: list[Entry]) -> None:
             client.log_batch(run_id, params=params, tags=[RunTag(*item) for item in entry["tags"].items()])
         case "table":
             columns = {name: [row[name] for row in entry["rows"]] for name in entry["rows"][0]}
-            if entry["replace"]:  # log_table appends to what is there.
+            if entry["replace"]:  # MLflow's log_table appends to a table that is already there.
                 client.log_dict(run_id, {"columns": list(columns), "data": []}, entry["file"])
             client.log_table(run_id, columns, entry["file"])
         case "plot":

@@ -49,6 +49,7 @@ def test_a_damaged_model_is_named(model, tmp_path):
         Summarizer.load(tmp_path / "copy")
 
 
+@pytest.mark.slow
 def test_summarizing_imports_no_training_library(model, articles):
     code = (
         f"import sys, raysum; assert len(list(raysum.summarize({str(articles / 'val')!r}, model={model!r}))) == 6;"

@@ -63,7 +63,7 @@ def _open(source: Source) -> Any:
         return filesystem.open_input_stream(key, compression=None, buffer_size=1 << 22)
     path = Path(source.location.path)
     if path.exists() and not (path.is_file() or path.is_dir()):
-        raise Unreadable("not a regular file")  # Opening it could wait for ever.
+        raise Unreadable("not a regular file")  # Opening a pipe or a device could wait for ever.
     return path.open("rb")
 
 

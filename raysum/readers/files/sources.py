@@ -59,7 +59,7 @@ def scan(inputs: Sequence[str | os.PathLike[str]]) -> Iterator[Source | InputErr
 
 
 def _shown(given: str) -> str:
-    # A URI's options can hold keys.
+    # A URI's options are left out of messages, because they can hold secret keys.
     return printable(redact(given.partition("?")[0]) if "://" in given else given)
 
 

@@ -95,7 +95,7 @@ class Body:
             return True
         if before not in self.kept:
             return layout.has_body_size(block) and block.font.italic
-        # A quotation or a list, which the text leads into.
+        # A quotation or a list may be in other type. It is kept if the text above leads into it.
         below = block.page == before.page and 0 < block.top - before.bottom < 2.5 * layout.size
         led_into = before.text.endswith(":") or block.is_like(before) or BULLET.match(block.text)
         return below and (layout.has_body_size(block) or bool(led_into))

@@ -85,7 +85,7 @@ def find_id(layout: Layout, metadata: dict[str, str], body: set[Block]) -> str |
     lines = sorted(
         (line for line in layout.lines if line.page == start and line not in cited), key=lambda line: line.drawn
     )
-    # A DOI can wrap after any of its marks.
+    # A long DOI can be broken across lines after any punctuation, so those breaks are closed first.
     front = re.sub(r"(?<=[/_-])\n|(?<=\.)\n(?=[a-z\d]\S*\d)", "", "\n".join(line.text for line in lines))
     texts = [metadata.get("doi", ""), metadata.get("Subject", ""), *(line.text for line in layout.running), front]
     text = " ".join(tidy(part) for part in " ".join(texts).split())

@@ -15,7 +15,7 @@ _NO_CHARACTER = re.compile("[\x00-\x08\x0e-\x1a\x7f-\x9f\ue000-\uf8ff\ufffd]")
 _CAPTIONED = re.compile(r"\b(?:fig(?:ur[ea])?|table|plate|scheme)\.? ?S?\d", re.IGNORECASE)
 # A library's download stamp has fewer words than this.
 _STAMP_WORDS = 40
-# Letters turned into outlines are a shape each.
+# Where letters were turned into outlines, each is a drawn shape, so the page has very many.
 _OUTLINED_SHAPES = 800
 
 

@@ -37,7 +37,7 @@ def tidy(text: str) -> str:
     """Ordinary characters in place of those that only typesetting needs."""
     if text.isascii() and text.isprintable():
         return text
-    # pdfium hands over UTF-16 code units.
+    # pdfium gives a rare character as two UTF-16 halves, which this joins again.
     text = text.encode("utf-16", "surrogatepass").decode("utf-16", "ignore")
     text = _TEX_LIGATURE.sub(lambda found: _TEX_LIGATURES[found[0]], text).translate(_PLAIN_LETTERS)
     text = re.sub("[\xad‐‑]$", "-", text).replace("‐", "-")
@@ -71,5 +71,5 @@ def _superscript(before: str, text: str) -> str:
         return RAISED
     if _BASE.search(before) and not (before[-1].isalpha() and re.match(r"[\[(]\d|\d+[,–]\d|\d\d", text)):
         return f"^{text}" if before[-1].isdigit() and re.match(r"[-−–+]?\d", text) else text
-    # A superscript that opens a word is an isotope's.
+    # A superscript that opens a word is an isotope's mass, not a citation.
     return RAISED if _RAISED_NUMBERS.fullmatch(text) and before[-1:] not in " ([/-" else text

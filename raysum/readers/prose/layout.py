@@ -80,7 +80,7 @@ class Layout:
             listing = opening.startswith(BULLET) or _ITEM.match(opening) or _ENTRY.match(opening)
             return full and not (line.apart or ended or listing or before.endswith(":"))
         if line.apart:
-            # Double spacing, or a page break.
+            # An empty line within a sentence comes from double spacing or a page break.
             return full and not ended and not is_caption(opening) and not is_notice(opening) and line.text[0].islower()
         if (is_caption(opening) or is_notice(opening)) and line.text[0].isupper() and not self.runs_on(index - 1):
             # Where nothing marks a paragraph's end, the rest of a caption can't be told from the prose after it.

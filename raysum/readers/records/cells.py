@@ -32,7 +32,7 @@ def strings(value: Any, column: str) -> list[str]:
     """A text, or a list of texts, as a list."""
     values = [item for item in (value if isinstance(value, list) else [value]) if item is not None]
     if len(values) == 1 and isinstance(values[0], float) and math.isnan(values[0]):
-        return []  # How pandas writes a missing value.
+        return []  # This is how pandas writes a missing value.
     if not all(isinstance(item, str) for item in values):
         raise Unreadable(f"{column!r} holds neither text nor a list of texts")
     return values

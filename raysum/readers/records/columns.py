@@ -7,7 +7,7 @@ from typing import Any
 from raysum.config.prepare import Columns
 from raysum.errors import NoColumn
 
-# The first that a record has counts.
+# Where a record has several of these names, the first in the list is used.
 _USUAL = {
     "text": ("fulltext", "articletext", "bodytext", "papertext", "article", "body", "text", "document", "content"),
     "summary": ("abstract", "abstracttext", "summary", "highlights", "target"),

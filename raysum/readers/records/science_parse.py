@@ -54,7 +54,7 @@ def _blocks(fields: dict[str, Any]) -> Iterator[Block]:
     for section in sections:
         heading = Heading(" ".join(_text(section, "heading").split()))
         yield heading
-        # The headings that it missed are lines of the text.
+        # Headings that science-parse missed are still lines of the text, so they are sought there.
         layout = Layout(_text(section, "text"), guess=False, number=heading.number or number)
         yield from layout.blocks()
         number = layout.number

@@ -77,7 +77,8 @@ def _row(lines: Iterable[str], delimiter: str, strict: bool = False) -> list[str
 
 
 def rows(stream: Stream, header: Header) -> Iterator[Piece]:
-    taken: dict[int, str | None] = {}  # The lines of the current row, by their numbers.
+    # This holds the lines of the current row by their numbers, so that an error can name them.
+    taken: dict[int, str | None] = {}
 
     def lines() -> Iterator[str]:
         for number, taken[number] in islice(stream.lines(), header.line - 1, None):

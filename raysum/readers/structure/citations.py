@@ -69,7 +69,7 @@ def remove_citations(text: str) -> str:
     if _END not in text and _GAP not in text:
         return _without_loose_spaces(text)
     text = _BRACKETS.sub(_bracketed, text)
-    # Again, for brackets within brackets: "(see [3])".
+    # A second pass handles brackets within brackets, as in "(see [3])".
     if "(" in text or "[" in text:
         text = _BRACKETS.sub(_bracketed, text)
     if _END in text:

@@ -173,7 +173,7 @@ def _uncluttered(paragraphs: list[str]) -> Iterator[str]:
     after_label = False
     for listed, group in groupby(paragraphs, key=lambda text: bool(_ENTRY.match(text) and _YEAR.search(text))):
         run = list(group)
-        # A reference list that has lost its heading.
+        # Three or more entries in a row are a reference list that has lost its heading.
         if listed and len(run) >= 3 and 2 * sum(bool(_NARRATIVE.search(text)) for text in run) <= len(run):
             continue
         for text in run:

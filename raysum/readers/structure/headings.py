@@ -33,7 +33,7 @@ _APPENDIX = re.compile(
     r"(?:[a-h] )?(?:appendix|appendices|annex|anexos?|apendices?)\b|supplementary (?:methods|notes?|text)\b"
     r"|(?:open peer review|(?:referee|reviewer) reports?|decision letter)$"
 )
-# The organ, and a treaty's "Annex I countries".
+# "Appendix removal" is about the organ, and "Annex I countries" about a treaty. Neither heads an appendix.
 _NO_APPENDIX = re.compile(r"(?:Appendix|Annex)(?: [A-Z\d]{1,3})? (?!(?:to|for|on)\b)[a-z]{2}")
 _ABOUT_THE_ARTICLE = re.compile(
     r"authors?|(?:author )?affiliations?|correspond(?:ence|ing authors?)|(?:table of )?contents|index terms"

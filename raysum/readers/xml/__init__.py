@@ -16,7 +16,7 @@ from raysum.readers.xml.markup import Element, local_name, parse_xml
 
 _FIRST_TAG = re.compile(r"(?:\s++|<!--.*?-->)*+<([?!]|[^\W\d][\w.:-]*+(?=[\s>]|/>|\Z))", re.DOTALL)
 _HTML = re.compile(r"<(?:!doctype\s+html|html[\s>])", re.IGNORECASE)
-# Markdown may open with one of these.
+# A Markdown file may open with one of these tags, so they don't show that a file is XML.
 _HTML_TAGS = re.compile(
     r"a|b|body|br|center|details|div|figure|h[1-6r]|head|i|img|link|main|meta|p|picture|script|section|span|style|sup"
     r"|table|title",

@@ -62,7 +62,7 @@ class _Writer:
         if text := element.text:
             pieces.append(text)
         if not len(element):
-            return  # lxml's iterators are costly to make.
+            return  # Most elements have no children, and lxml's iterators are costly to make.
         for child in element:
             self._child(child)
             if tail := child.tail:

@@ -46,7 +46,7 @@ def parse_xml(text: str) -> Element:
     except etree.XMLSyntaxError as error:
         if error.code not in _SECOND_DOCUMENT:  # type: ignore[attr-defined]
             raise Unreadable(_cause(error, text)) from None
-    # Files joined end to end.
+    # Several XML files may have been joined end to end, each with its own declaration.
     text = _DOCTYPE.sub(_line_breaks, _DECLARATION.sub("", text)).replace("\ufeff", "")
     try:
         return _tree(f"<joined>{text}</joined>")

@@ -29,7 +29,7 @@ def draft(tei: Element) -> Draft:
 
 def _blocks(parent: Element, level: int = 0) -> Iterator[Block]:
     if (parent.text or "").strip():
-        # Text that no <p> encloses.
+        # This text has no <p> around it.
         yield _text(parent)
         return
     for child in parent:

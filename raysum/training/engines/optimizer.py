@@ -6,7 +6,7 @@ from torch import nn, optim
 
 from raysum.config.training import OptimizerConfig
 
-# Per-weight state, by optimizer.
+# Each optimizer keeps these tensors, its slots, for every parameter.
 SLOTS = {"adamw": ("exp_avg", "exp_avg_sq"), "adam": ("exp_avg", "exp_avg_sq"), "adagrad": ("sum",)}
 
 
