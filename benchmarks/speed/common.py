@@ -16,7 +16,6 @@ class Ratio:
     peer: str
     """What it is measured against, and that figure."""
     ratio: float
-    """Neither of these two is printed."""
 
 
 Table = list[list[str]]
