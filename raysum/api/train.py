@@ -3,34 +3,27 @@
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import partial
 from typing import Any
-
-import numpy as np
-from filelock import FileLock
 
 from raysum.api.arguments import Name
 from raysum.api.configs import load_training_config
+from raysum.api.tokenizing import tokenize
 from raysum.config.loading import Overrides, flatten
 from raysum.config.training import TrainConfig
-from raysum.corpus.store import Corpus, Slice
+from raysum.corpus.store import Corpus
 from raysum.distributed.capacity import require_room, require_shared_run
-from raysum.distributed.fanout import map_with_setup
 from raysum.distributed.session import ray_session
 from raysum.distributed.workers import run_workers
 from raysum.errors import RaysumError, UsageError
 from raysum.evaluation.tables import validation_scores
-from raysum.models.bundle import Bundle
 from raysum.progress import progress, say
 from raysum.storage.lease import lease
 from raysum.storage.location import Location
 from raysum.storage.log_file import log_file
-from raysum.storage.node_cache import cache_folder
 from raysum.tracking.models import locate_model
 from raysum.tracking.record import Record
 from raysum.tracking.store import tracking_uri
 from raysum.training.events import Event, Notice, Progress, Stopped, Validated
-from raysum.training.examples import INDEX, write_index, write_part
 from raysum.training.run_folder import TRACKING_FILE, RunFolder
 from raysum.training.setup import examples_folder, initial_task
 
@@ -111,23 +104,8 @@ def _set_up(config: TrainConfig, corpus: Corpus, folder: RunFolder, is_new: bool
         (folder.location / TRACKING_FILE).remove()
     folder.record(config, corpus.fingerprint)
     examples = examples_folder(config, corpus, initial_task(config, corpus, locate_model))
-    # Trials that start together would each tokenize the same corpus.
-    cache_folder().mkdir(parents=True, exist_ok=True)
-    with FileLock(cache_folder() / f"{examples.name}.lock"):
-        if not (examples / INDEX).exists():
-            parts = corpus.slices("train", limit=config.train_papers)
-            written = []
-            with progress("Tokenizing", len(parts)) as update:
-                for result in map_with_setup(partial(_tokenizer, folder.initial_model, examples), [*enumerate(parts)]):
-                    written.append(result)
-                    update(len(written), "")
-            write_index(written, examples)
+    tokenize(corpus, config.train_papers, folder.initial_model, examples)
     return examples
-
-
-def _tokenizer(model: Location, folder: Location) -> Callable[[tuple[int, Slice]], tuple[np.ndarray, int]]:
-    task = Bundle.open(model).task()
-    return lambda part: write_part(task, part[1], part[0], folder)
 
 
 def _open_record(config: TrainConfig, folder: RunFolder, supervisor: Supervisor | None) -> Record:
