@@ -61,6 +61,8 @@ class Task(ABC):
 
     Config: ClassVar[type[ModelConfig]] = ModelConfig
     """The class of the config's `model` block."""
+    examples_device: str | None = None
+    """Where `examples` runs a network of its own, if it has one. A worker that was given a GPU sets it to "cuda"."""
 
     def __init__(self, config: Any) -> None:
         self.config = config
