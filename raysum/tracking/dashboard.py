@@ -16,7 +16,7 @@ from http.client import HTTPConnection, HTTPException
 from raysum.environment import our_settings
 from raysum.errors import RaysumError, UsageError
 from raysum.progress import say
-from raysum.tracking.store import artifact_root, sqlite_file, tracking_uri
+from raysum.tracking.store import artifact_root, is_server, sqlite_file, tracking_uri
 
 _HOST = "127.0.0.1"
 
@@ -29,7 +29,7 @@ def _is_listening(port: int) -> bool:
 def serve_dashboard(port: int, browser: bool) -> None:
     """Serves on loopback until interrupted. A tracking server has a dashboard of its own, which is just opened."""
     uri = tracking_uri()
-    if uri.startswith(("http://", "https://")):
+    if is_server(uri):
         _announce(uri, browser)
         return
     if (file := sqlite_file(uri)) and not file.exists():

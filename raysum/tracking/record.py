@@ -1,5 +1,7 @@
 """One MLflow run, written from the driver in the background. Training never waits for MLflow or fails with it."""
 
+import os
+import shlex
 import threading
 import time
 from collections.abc import Iterator, Mapping, Sequence
@@ -12,11 +14,12 @@ from raysum.logs import gather_libraries, log
 from raysum.progress import say
 from raysum.storage.location import Location
 from raysum.tracking.artifacts import log_model, log_plot
-from raysum.tracking.store import connect, experiment_id, tracking_uri
+from raysum.tracking.store import connect, experiment_id, is_server, sqlite_file, tracking_uri
 from raysum.training.events import Stopped
 from raysum.training.run_folder import TRACKING_FILE
 
 _SECONDS_BETWEEN_SENDS = 2.0
+_SECONDS_FOR_THE_LINK = 10.0
 # MLflow takes up to 1,000 metrics a call, and one entry holds a dozen or so.
 _ENTRIES_AT_ONCE = 50
 
@@ -40,6 +43,8 @@ class Record:
         # One thread appends and one removes from the front, which is safe without a lock.
         self._pending: list[Entry] = self._state["pending"]
         self._refused_files: list[Entry] = []
+        self._link = ""
+        self._has_tried = threading.Event()
         self._closing = threading.Event()
         self._sender = threading.Thread(target=self._keep_sending, daemon=True)
         self._sender.start()
@@ -47,6 +52,17 @@ class Record:
     @property
     def run_id(self) -> str | None:
         return self._state["runs"].get(redact(self._uri))
+
+    def announce(self) -> None:
+        """Say where the run can be followed. Call this inside `running`, which is what makes the run exist."""
+        if is_server(self._uri):
+            self._has_tried.wait(_SECONDS_FOR_THE_LINK)
+            unknown = f"{self._uri} (run {self._name} of the experiment {self._experiment}, once the server answers)"
+            say(f"MLflow: {self._link or unknown}")
+            return
+        # A job's environment is not that of the shell in which the command will be typed.
+        setting = f"MLFLOW_TRACKING_URI={shlex.quote(self._uri)} " if os.environ.get("MLFLOW_TRACKING_URI") else ""
+        say(f"MLflow: {sqlite_file(self._uri) or self._uri}. To follow the run: {setting}raysum ui")
 
     def describe(self, params: Mapping[str, Any], tags: Mapping[str, Any]) -> None:
         """MLflow never lets a param change, so on resuming the first value stands."""
@@ -112,6 +128,7 @@ class Record:
                     log.exception("MLflow can't be written to.")
                     say(f"MLflow at {self._uri} can't be written to; records are kept. ({first_line(error)[:200]})")
                 self._is_failing = True
+                self._has_tried.set()
             if self._is_failing or self._refused_files or self._has_stored_entries:
                 self._store()
             if is_last:
@@ -139,6 +156,9 @@ class Record:
             run = client.create_run(experiment_id(client, self._experiment), tags=self._lineage(), run_name=self._name)
             self._state["runs"][redact(self._uri)] = run.info.run_id
             self._store()
+        run = client.get_run(self.run_id)
+        self._link = f"{self._uri.rstrip('/')}/#/experiments/{run.info.experiment_id}/runs/{self.run_id}"
+        self._has_tried.set()
         self._client = client
 
     def _lineage(self) -> dict[str, str]:

@@ -27,6 +27,10 @@ def tracking_uri() -> str:
     return f"{_SQLITE}{file.absolute()}" if file else uri
 
 
+def is_server(uri: str) -> bool:
+    return uri.startswith(("http://", "https://"))
+
+
 def sqlite_file(uri: str) -> Path | None:
     return Path(uri.removeprefix(_SQLITE)) if uri.startswith(_SQLITE) else None
 
