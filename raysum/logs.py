@@ -14,8 +14,8 @@ log.addHandler(logging.NullHandler())
 _LEVELS = {
     "raysum": logging.DEBUG,
     **dict.fromkeys(("ray", "ray.data", "ray.train", "ray.tune", "mlflow", "DeepSpeed"), logging.INFO),
-    # At INFO, transformers prints every config that it loads.
-    **dict.fromkeys(("transformers", "huggingface_hub", "py.warnings"), logging.WARNING),
+    # At INFO, transformers prints every config that it loads, and Optuna every study that it makes.
+    **dict.fromkeys(("transformers", "huggingface_hub", "optuna", "py.warnings"), logging.WARNING),
 }
 _FORMATTER = logging.Formatter("%(asctime)s %(levelname)s %(name)s[%(process)d]: %(message)s")
 
