@@ -43,6 +43,8 @@ class Record:
         # One thread appends and one removes from the front, which is safe without a lock.
         self._pending: list[Entry] = self._state["pending"]
         self._refused_files: list[Entry] = []
+        self._last_steps: dict[str, int] = {}
+        self._is_repeating = False
         self._link = ""
         self._has_tried = threading.Event()
         self._closing = threading.Event()
@@ -70,6 +72,7 @@ class Record:
         self._pending.append({"kind": "describe", "params": as_text[0], "tags": as_text[1]})
 
     def metrics(self, step: int, values: Mapping[str, float]) -> None:
+        """A run that goes back to a checkpoint takes some steps again. The values that were recorded first stand."""
         self._pending.append({"kind": "metrics", "step": step, "time": _now(), "values": dict(values)})
 
     def table(self, file: str, rows: Sequence[Mapping[str, Any]], replace: bool = False) -> None:
@@ -159,6 +162,8 @@ class Record:
         run = client.get_run(self.run_id)
         self._link = f"{self._uri.rstrip('/')}/#/experiments/{run.info.experiment_id}/runs/{self.run_id}"
         self._has_tried.set()
+        histories = {key: client.get_metric_history(self.run_id, key) for key in run.data.metrics}
+        self._last_steps = {key: max(metric.step for metric in history) for key, history in histories.items()}
         self._client = client
 
     def _lineage(self) -> dict[str, str]:
@@ -178,7 +183,7 @@ class Record:
             is_file = first["kind"] in ("table", "plot", "model")
             try:
                 with library_settings(s3=is_file):
-                    _send(self._client, str(self.run_id), entries)
+                    self._send_unless_repeated(entries)
             except Exception as error:
                 if not is_file:
                     raise
@@ -190,20 +195,33 @@ class Record:
                 self._refused_files.append(first)
             del self._pending[: len(entries)]
 
+    def _send_unless_repeated(self, entries: list[Entry]) -> None:
+        """Either one entry, or several of metrics. Those that an outage held back come first, so they count too."""
+        from mlflow.entities import Metric
+
+        first = entries[0]
+        if first["kind"] == "metrics":
+            # This is a copy, because a batch that MLflow refuses must still count as new when it is sent again.
+            last_steps, metrics = dict(self._last_steps), []
+            for entry in entries:
+                new = {key: value for key, value in entry["values"].items() if entry["step"] > last_steps.get(key, -1)}
+                metrics += [Metric(key, value, entry["time"], entry["step"]) for key, value in new.items()]
+                last_steps |= dict.fromkeys(new, entry["step"])
+            self._client.log_batch(self.run_id, metrics=metrics)
+            self._last_steps, self._is_repeating = last_steps, not new
+        # A validation's samples follow its metrics, so they are repeated when those are.
+        elif not (self._is_repeating and first["kind"] == "table" and not first["replace"]):
+            _send(self._client, str(self.run_id), first)
+
 
 def _now() -> int:
     return int(1000 * time.time())
 
 
-def _send(client: Any, run_id: str, entries: list[Entry]) -> None:
-    """Either one entry, or several of metrics."""
-    from mlflow.entities import Metric, Param, RunTag
+def _send(client: Any, run_id: str, entry: Entry) -> None:
+    from mlflow.entities import Param, RunTag
 
-    entry = entries[0]
     match entry["kind"]:
-        case "metrics":
-            metrics = [Metric(k, v, e["time"], e["step"]) for e in entries for k, v in e["values"].items()]
-            client.log_batch(run_id, metrics=metrics)
         case "describe":
             known = client.get_run(run_id).data.params
             params = [Param(key, value) for key, value in entry["params"].items() if key not in known]
