@@ -1,5 +1,6 @@
 """`evaluate`: score models on a corpus, on Ray Data."""
 
+import math
 import os
 from array import array
 from collections import defaultdict
@@ -11,30 +12,32 @@ from itertools import chain
 from tempfile import TemporaryFile
 from typing import Any, get_args
 
+import pyarrow as pa
+
 from raysum import plugins
 from raysum.api.arguments import Name, as_list
+from raysum.corpus.schema import papers_of
 from raysum.corpus.store import Corpus, Slice
 from raysum.distributed.capacity import require_plugins, require_shared, uses_gpu
-from raysum.distributed.fanout import map_items, map_with_setup
+from raysum.distributed.datasets import map_corpus
 from raysum.distributed.session import ray_session
 from raysum.errors import UsageError
-from raysum.evaluation.analysis import Analysis, Observation, Observations, observe
+from raysum.evaluation.analysis import Analysis, Observations, observe
+from raysum.evaluation.rows import Scored, scored_of, scored_table
 from raysum.evaluation.scores import RESAMPLES, Evaluation, compare, measure
 from raysum.inference.render import json_line
-from raysum.inference.summarizer import Summarizer, summarize_with_scores
-from raysum.paper import Budget, Paper, Summary
+from raysum.inference.summarizer import PAPERS_AT_ONCE, Summarizer, summarize_with_scores
+from raysum.paper import Budget, Paper
 from raysum.progress import progress
+from raysum.steps import ModelStep, Step, Work
 from raysum.storage.location import Location
 from raysum.text import rouge
 from raysum.text.baselines import BASELINES, ORACLE, oracle
 from raysum.tracking.comparison import log_comparison
 from raysum.tracking.models import name_for_workers
 
-_MOST_SLICES = 256
-_SMALLEST_SLICE = 16
-
-_Scored = tuple[Summary, dict[str, float], Observation | None]
-_Score = Callable[[Slice], list[_Scored]]
+# A small split is cut into up to this many blocks, so that every worker gets some of it.
+_BLOCKS = 256
 
 
 def evaluate(
@@ -78,7 +81,7 @@ def evaluate(
     if report and predictions and Location.of(report) == Location.of(predictions):
         raise UsageError(f"the report and the predictions can't both go to {report}")
     count = min(papers or opened.counts[split], opened.counts[split])
-    parts = opened.slices(split, max(count // _MOST_SLICES, _SMALLEST_SLICE), count)
+    parts = opened.slices(split, limit=count)
 
     results = []
     # Both files are opened first, so that a place that can't be written to is refused before the work.
@@ -115,30 +118,35 @@ def evaluate(
     return evaluation
 
 
-def _scored(scorer: Callable[[bool], _Score], model: str, parts: Sequence[Slice], device: str) -> Iterator[_Scored]:
+def _scored(scorer: Callable[[bool], Work], model: str, parts: Sequence[Slice], device: str) -> Iterator[Scored]:
     """In the corpus's order. A trained model is loaded once on each worker."""
+    step: Step | ModelStep
     if model == ORACLE or model in BASELINES:
-        return chain.from_iterable(map_items(lambda part: scorer(False)(part), parts))
-    gpu = uses_gpu(device)
-    return chain.from_iterable(map_with_setup(partial(scorer, gpu), parts, gpu))
+        step = Step("score", lambda papers: scorer(False)(papers))
+    else:
+        gpu = uses_gpu(device)
+        step = ModelStep("score", partial(scorer, gpu), PAPERS_AT_ONCE, gpu)
+    blocks = min(math.ceil(sum(map(len, parts)) / PAPERS_AT_ONCE), _BLOCKS)
+    return chain.from_iterable(map(scored_of, map_corpus("evaluate", parts, step, blocks=blocks)))
 
 
 def _scorer(
     model: str, settings: Mapping[str, Any] | None, budget: Budget, protocol: rouge.Protocol, observed: bool, gpu: bool
-) -> _Score:
+) -> Work:
     """`observed` is whether to gather what the report's analysis needs."""
     options: dict[str, Any] = {} if model in BASELINES else {"device": "gpu" if gpu else "cpu", "settings": settings}
     summarizer = None if model == ORACLE else Summarizer.load(model, **options)
 
-    def score(part: Slice) -> list[_Scored]:
-        papers = part.papers()
+    def score(table: pa.Table) -> pa.Table:
+        papers = papers_of(table)
         written = (
             summarize_with_scores(summarizer, papers, budget) if summarizer else [(oracle(p), None) for p in papers]
         )
-        return [
+        scored = [
             (summary, measure(paper, summary, protocol), observe(paper, summary, scores) if observed else None)
             for paper, (summary, scores) in zip(papers, written, strict=True)
         ]
+        return scored_table(scored)
 
     return score
 

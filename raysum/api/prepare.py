@@ -1,30 +1,33 @@
 """`prepare`: parse, label and split papers into a corpus, on Ray Data."""
 
 import os
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
 from raysum import plugins
-from raysum.api.arguments import Name, as_list
+from raysum.api.arguments import Input, Name, is_dataset, is_dataset_by_split, tables_of
 from raysum.config.loading import validate
 from raysum.config.prepare import PrepareSettings
-from raysum.corpus.assembly import Move, plan_corpus
-from raysum.corpus.piped import saving_stdin
+from raysum.corpus.assembly import Plan, plan_corpus, publish
+from raysum.corpus.labelling import label
+from raysum.corpus.piped import Rows, saving
 from raysum.corpus.pmc.ids import read_ids
-from raysum.corpus.staging import Chunk, Staging, inputs_key
+from raysum.corpus.staging import Piece, Staging, inputs_key
 from raysum.corpus.statistics import Table
 from raysum.corpus.store import REJECTS_FILE, SPLITS, WARNINGS_FILE, Corpus
-from raysum.distributed.capacity import require_plugins, require_shared, uses_gpu
-from raysum.distributed.fanout import map_items, map_with_setup
+from raysum.distributed.capacity import require_plugins, require_shared, total, uses_gpu
+from raysum.distributed.datasets import map_tables
 from raysum.distributed.session import ray_session
 from raysum.errors import RaysumError, UsageError
 from raysum.models.roles.labeller import labeller_fingerprint, load_labeller
 from raysum.progress import progress, say
-from raysum.readers.files.batches import group_sources
+from raysum.readers.files.batches import CHUNK_BYTES, group_sources, source_table
+from raysum.readers.files.names import split_of
 from raysum.readers.files.sources import Source, find_sources
+from raysum.steps import ModelStep, Step, Work
 from raysum.storage.formats import CORPUS
 from raysum.storage.lease import lease
 from raysum.storage.location import Location
@@ -34,7 +37,9 @@ from raysum.tracking.models import locate_model
 # A folder that has this inside is one that we began, so we may clear it.
 _STAGING = ".raysum-unfinished"
 # Raise this when what is staged changes, so that the files that another release staged are never read.
-_STAGED_VERSION = 4
+_STAGED_VERSION = 5
+_SMALLEST_BLOCK = 1 << 20
+_LABELLER_BATCH = 32
 
 
 @dataclass(frozen=True)
@@ -54,7 +59,7 @@ class PrepareResult:
 
 
 def prepare(
-    inputs: Name | Iterable[Name],
+    inputs: Input | Iterable[Input],
     out: Name,
     *,
     recipe: str | None = None,
@@ -71,7 +76,10 @@ def prepare(
     overwrite: bool = False,
     roles: Name | None = None,
 ) -> PrepareResult:
-    """Parse, label and split papers into a corpus at `out`, on Ray Data. What is None follows the recipe."""
+    """Parse, label and split papers into a corpus at `out`, on Ray Data. What is None follows the recipe.
+
+    An input names files, or is a Ray or Hugging Face dataset of records, or a dict of such datasets by split.
+    """
     columns = _given({"text": text_column, "summary": summary_column, "id": id_column, "title": title_column})
     labeller = None if roles is None else locate_model(os.fspath(roles))
     values = {
@@ -86,8 +94,7 @@ def prepare(
     settings = validate(PrepareSettings, _given(values), "prepare")
     listed = _listed_splits(_given({"val": val_ids, "test": test_ids}))
     target = Location.of(out)
-    # The corpus may lie inside an input folder, and is no input itself.
-    sources = [source for source in find_sources(as_list(inputs)) if not str(source.location).startswith(f"{target}/")]
+    sources = _find_inputs(inputs, target)
     if not sources:
         raise UsageError(f"there are no inputs outside {target}, where the corpus is to go")
 
@@ -109,6 +116,34 @@ def _given(values: Mapping[str, Any]) -> dict[str, Any]:
     return {key: value for key, value in values.items() if value is not None}
 
 
+def _find_inputs(inputs: Any, out: Location) -> list[Source | Rows]:
+    """The files in their order, and then the datasets in theirs."""
+    is_one = isinstance(inputs, str | os.PathLike) or is_dataset(inputs) or is_dataset_by_split(inputs)
+    names: list[Name] = []
+    datasets: list[tuple[str | None, Any]] = []
+    for given in [inputs] if is_one else inputs:
+        if isinstance(given, str | os.PathLike):
+            names.append(given)
+        elif is_dataset(given):
+            datasets.append((None, given))
+        elif is_dataset_by_split(given):
+            datasets += ((_split_named(key), dataset) for key, dataset in given.items())
+        else:
+            raise UsageError(f"an input is a path, or a Ray or Hugging Face dataset, not a {type(given).__name__}")
+    # The corpus may lie inside an input folder, and is no input itself.
+    found: list[Source | Rows] = [s for s in find_sources(names) if not str(s.location).startswith(f"{out}/")]
+    for number, (split, dataset) in enumerate(datasets, 1):
+        # Records without an id are named after their dataset, so no two datasets may have the same name.
+        found.append(Rows("dataset" if len(datasets) == 1 else f"dataset{number}", split, tables_of(dataset)))
+    return found
+
+
+def _split_named(key: object) -> str:
+    if not (split := split_of([str(key)])):
+        raise UsageError(f"a dict of datasets has the keys train, val (or validation) and test, not {key!r}")
+    return split
+
+
 def _listed_splits(lists: Mapping[str, Name]) -> dict[str, str]:
     listed: dict[str, str] = {}
     for split, file in lists.items():
@@ -124,14 +159,14 @@ def _listed_splits(lists: Mapping[str, Name]) -> dict[str, str]:
 
 
 def _prepare_corpus(
-    sources: Sequence[Source],
+    inputs: Sequence[Source | Rows],
     out: Location,
     settings: PrepareSettings,
     listed: Mapping[str, str],
     overwrite: bool,
     labeller: Location | None = None,
 ) -> Corpus:
-    with lease(out), saving_stdin(sources, out / _STAGING / "stdin") as (sources, save_stdin):
+    with lease(out), saving(inputs, out / _STAGING) as (sources, save_inputs):
         key = inputs_key(sources, settings, listed)
         if CORPUS.is_at(out):
             existing = Corpus.open(out)
@@ -145,15 +180,15 @@ def _prepare_corpus(
             raise UsageError(f"{out} isn't empty, and isn't a corpus; choose a new folder")
 
         staging = Staging(out / _STAGING / f"{key}-{_STAGED_VERSION}", settings)
-        save_stdin()
-        staging.begin(sources)
+        save_inputs()
+        staged = staging.begin(sources)
         groups = group_sources(sources)
         with ray_session(), ExitStack() as stack:
             require_plugins(plugins.READERS)
             require_shared([*(group[0].location for group in groups[:100]), *([labeller] if labeller else [])], out)
             stack.enter_context(log_file(out))
-            plan = plan_corpus(staging, _stage(staging, groups, labeller), out, listed)
-            if not plan.moves:
+            plan = plan_corpus(staging, _stage(staging, groups, staged, labeller), out, listed)
+            if not plan.places:
                 if not CORPUS.is_at(out):
                     plan.write_rejects()
                 # The cause may pass, as missing credentials do, so the next attempt reads everything again.
@@ -164,34 +199,50 @@ def _prepare_corpus(
             # Only now that the new corpus is sure to have papers is an old one removed.
             for name in (CORPUS.file, REJECTS_FILE, WARNINGS_FILE, *SPLITS):
                 (out / name).remove()
-            with progress("Writing the corpus", len(plan.moves)) as update:
-                for done, _ in enumerate(map_items(Move.run, plan.moves), 1):
-                    update(done, "")
+            _publish(plan, staging)
         plan.write_rejects()
         plan.write_manifest(key)
         (out / _STAGING).remove()
     return Corpus.open(out)
 
 
-def _stager_with_roles(staging: Staging, labeller: Location, gpu: bool) -> Callable[[Chunk], tuple[str, int, bool]]:
-    return partial(staging.stage, with_roles=load_labeller(labeller, "cuda" if gpu else "cpu"))
-
-
-def _stage(staging: Staging, groups: list[list[Source]], labeller: Location | None) -> list[str]:
-    chunks = []
-    articles = reused = 0
+def _stage(staging: Staging, groups: list[list[Source]], staged: list[Piece], labeller: Location | None) -> set[Piece]:
+    """Returns every piece: those that were `staged` before, and the new ones."""
+    steps = (
+        Step("read", partial(staging.read, staged=tuple(staged)), light=True),
+        Step("parse", staging.parse),
+        _label_step(staging.settings, labeller),
+        Step("write", staging.write),
+    )
+    tables = [source_table(number, group) for number, group in enumerate(groups)]
+    # Large blocks cost the least, but every worker should get one.
+    share = sum(source.size for group in groups for source in group) // max(total("CPU"), 1)
+    block_bytes = min(max(share, _SMALLEST_BLOCK), CHUNK_BYTES)
+    pieces = set(staged)
+    articles = reused = sum(map(staging.articles, staged))
     with progress("Reading and labelling") as update:
-        items, unpack = list(enumerate(groups)), lambda item: staging.chunks(*item)
-        if labeller:
-            gpu = uses_gpu("auto")
-            staged = map_with_setup(partial(_stager_with_roles, staging, labeller, gpu), items, gpu, unpack)
-        else:
-            staged = map_items(staging.stage, items, unpack, ordered=False)
-        for chunk, count, was_staged in staged:
-            chunks.append(chunk)
-            articles += count
-            reused += count * was_staged
+        for written in map_tables("prepare", tables, *steps, block_bytes=block_bytes, ordered=False):
+            pieces.update(map(Piece.named, written["piece"].unique().to_pylist()))
+            articles += sum(written["articles"].to_pylist())
             update(articles, "articles")
     if reused:
         say(f"{reused} of {articles} articles were done by an earlier attempt.")
-    return sorted(chunks)
+    return pieces
+
+
+def _label_step(settings: PrepareSettings, labeller: Location | None) -> Step | ModelStep:
+    if not labeller:
+        return Step("label", partial(label, settings=settings))
+    gpu = uses_gpu("auto")
+
+    def setup() -> Work:
+        return partial(label, settings=settings, with_roles=load_labeller(labeller, "cuda" if gpu else "cpu"))
+
+    return ModelStep("label", setup, _LABELLER_BATCH, gpu)
+
+
+def _publish(plan: Plan, staging: Staging) -> None:
+    step = Step("publish", partial(publish, staging=staging, corpus=plan.corpus))
+    with progress("Writing the corpus", len(plan.places)) as update:
+        for done, _ in enumerate(map_tables("publish", plan.places, step, ordered=False), 1):
+            update(done, "")

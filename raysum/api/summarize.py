@@ -1,28 +1,35 @@
 """`summarize`: in this process, or for a large collection on Ray Data."""
 
 import os
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping
 from functools import partial
-from itertools import chain
 from typing import Any, Self
+
+import pyarrow as pa
 
 from raysum import plugins
 from raysum.api.arguments import Name, as_list
 from raysum.api.read import OnError, passing_errors, with_bodies
 from raysum.config.prepare import Columns
 from raysum.distributed.capacity import require_plugins, require_shared, uses_gpu
-from raysum.distributed.fanout import map_with_setup
+from raysum.distributed.datasets import map_tables
 from raysum.distributed.session import ray_session
 from raysum.errors import InputError, UsageError
 from raysum.inference import summarizer
+from raysum.inference.rows import as_column, summary_of
 from raysum.inference.summarizer import BUILT_IN, PAPERS_AT_ONCE
 from raysum.paper import Budget, Summary
 from raysum.readers import read_all, read_documents, without_echoes
-from raysum.readers.document import Document
-from raysum.readers.files.batches import document_batches, group_sources
+from raysum.readers.files.batches import documents_of, group_sources, read_chunks, source_table
 from raysum.readers.files.sources import STDIN, scan
+from raysum.readers.registry import ColumnError
+from raysum.steps import ModelStep, Step, Work, storable
 from raysum.text.baselines import BASELINES, ORACLE
 from raysum.tracking.models import is_mlflow_uri, locate_model, name_for_workers
+
+# Small blocks let the workers share even one small file. Ray joins them again to fill a batch.
+_BLOCK_BYTES = 256 << 10
+_ERROR = pa.struct({"source": pa.string(), "cause": pa.string(), "lacks_column": pa.bool_()})
 
 
 class Summarizer(summarizer.Summarizer):
@@ -73,20 +80,28 @@ def summarize(
             require_shared([*(group[0].location for group in groups[:100]), *shared])
             gpu = name not in BASELINES and uses_gpu(device)
             setup = partial(_worker, name, settings, budget, gpu, columns)
-            batches = partial(document_batches, most=PAPERS_AT_ONCE)
-            yield from chain.from_iterable(map_with_setup(setup, groups, gpu, batches))
+            steps = Step("read", read_chunks, light=True), ModelStep("summarize", setup, PAPERS_AT_ONCE, gpu)
+            tables = [source_table(number, group) for number, group in enumerate(groups) if group]
+            for table in map_tables("summarize", tables, *steps, block_bytes=_BLOCK_BYTES):
+                for row in table.to_pylist():
+                    if error := row["error"]:
+                        yield (ColumnError if error["lacks_column"] else InputError)(error["source"], error["cause"])
+                    else:
+                        yield summary_of(row["summary"])
 
     return passing_errors(without_echoes(on_ray()), on_error)
 
 
-def _worker(
-    model: str, settings: Mapping[str, Any] | None, budget: Budget, gpu: bool, columns: Columns
-) -> Callable[[Sequence[Document | InputError]], list[Summary | InputError]]:
+def _worker(model: str, settings: Mapping[str, Any] | None, budget: Budget, gpu: bool, columns: Columns) -> Work:
     loaded = Summarizer.load(model, device="gpu" if gpu else "cpu", settings=settings)
 
-    def work(documents: Sequence[Document | InputError]) -> list[Summary | InputError]:
+    def work(documents: pa.Table) -> pa.Table:
+        """A row for each error, and then one for each summary."""
         errors: list[InputError] = []
-        papers = list(passing_errors(with_bodies(read_documents(documents, columns)), errors.append))
-        return [*errors, *loaded.summarize_all(papers, words=budget.words, sentences=budget.sentences)]
+        papers = list(passing_errors(with_bodies(read_documents(documents_of(documents), columns)), errors.append))
+        summaries = loaded.summarize_all(papers, words=budget.words, sentences=budget.sentences)
+        faults = [(storable(error.source), storable(error.cause), isinstance(error, ColumnError)) for error in errors]
+        error_column = pa.array([*faults, *[None] * len(papers)], _ERROR)
+        return pa.table({"error": error_column, "summary": as_column([*[None] * len(errors), *summaries])})
 
     return work

@@ -1,15 +1,17 @@
 """The step of `train` that turns a corpus into cached examples, on Ray Data."""
 
-from collections.abc import Callable
+from collections.abc import Mapping
 from functools import partial
 
-import numpy as np
+import pyarrow as pa
 from filelock import FileLock
 
-from raysum.corpus.store import Corpus, Slice
-from raysum.distributed.fanout import map_with_setup
+from raysum.corpus.schema import papers_of
+from raysum.corpus.store import Corpus
+from raysum.distributed.datasets import map_corpus
 from raysum.models.bundle import Bundle
 from raysum.progress import progress
+from raysum.steps import ModelStep, Work
 from raysum.storage.location import Location
 from raysum.storage.node_cache import cache_folder
 from raysum.training.examples import INDEX, write_index, write_part
@@ -22,14 +24,21 @@ def tokenize(corpus: Corpus, limit: int | None, model: Location, examples: Locat
     with FileLock(cache_folder() / f"{examples.name}.lock"):
         if not (examples / INDEX).exists():
             parts = corpus.slices("train", limit=limit)
+            numbers = {part.file.name: number for number, part in enumerate(parts)}
+            step = ModelStep("tokenize", partial(_tokenizer, model, numbers, examples))
             written = []
             with progress("Tokenizing", len(parts)) as update:
-                for result in map_with_setup(partial(_tokenizer, model, examples), [*enumerate(parts)]):
-                    written.append(result)
+                for sizes in map_corpus("tokenize", parts, step):
+                    written.append(sizes)
                     update(len(written), "")
             write_index(written, examples)
 
 
-def _tokenizer(model: Location, folder: Location) -> Callable[[tuple[int, Slice]], tuple[np.ndarray, int]]:
+def _tokenizer(model: Location, numbers: Mapping[str, int], folder: Location) -> Work:
     task = Bundle.open(model).task()
-    return lambda part: write_part(task, part[1], part[0], folder)
+
+    def tokenize_file(papers: pa.Table) -> pa.Table:
+        number = numbers[papers["path"][0].as_py().rpartition("/")[2]]
+        return write_part(task, papers_of(papers), number, folder)
+
+    return tokenize_file

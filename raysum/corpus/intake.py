@@ -12,6 +12,7 @@ from raysum.errors import InputError
 from raysum.paper import Paper
 from raysum.readers import read_documents
 from raysum.readers.document import Document
+from raysum.steps import storable
 
 
 class Note(NamedTuple):
@@ -31,13 +32,8 @@ class Entry:
     """Whether its summary is meant to be sentences of its body."""
 
 
-def _storable(text: str) -> str:
-    """A file's name needn't be valid Unicode, but all text in Parquet must be."""
-    return text.encode(errors="backslashreplace").decode()
-
-
 def _note(source: str, id: str | None, cause: str) -> Note:
-    return Note(_storable(source), id and _storable(id), _storable(cause))
+    return Note(storable(source), id and storable(id), storable(cause))
 
 
 def take_in(
@@ -61,7 +57,7 @@ def _read(document: Document, settings: PrepareSettings) -> Iterator[Entry | Not
             yield _note(item.source, None, item.cause)
         else:
             source, paper = item
-            yield Entry(replace(paper, id=_storable(paper.id)), _storable(source), document.split)
+            yield Entry(replace(paper, id=storable(paper.id)), storable(source), document.split)
 
 
 def _joined(document: Document, settings: PrepareSettings, references: References) -> Iterator[Entry | Note]:

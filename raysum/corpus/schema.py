@@ -54,9 +54,12 @@ def paper_row(paper: Paper) -> dict[str, Any]:
     }
 
 
+def paper_of(row: dict[str, Any]) -> Paper:
+    return Paper(row["id"], row["title"], _sections(row["abstract"]), _sections(row["body"]))
+
+
 def papers_of(table: pa.Table) -> list[Paper]:
-    rows = table.to_pylist()
-    return [Paper(row["id"], row["title"], _sections(row["abstract"]), _sections(row["body"])) for row in rows]
+    return list(map(paper_of, table.to_pylist()))
 
 
 def write_table(table: pa.Table, file: Location) -> None:

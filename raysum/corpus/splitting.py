@@ -12,7 +12,7 @@ from raysum.corpus.intake import Note
 _PRECEDENCE = {"test": 0, "val": 1, "train": 2, None: 3}
 
 Place = tuple[str, int]
-"""A staged paper's chunk, and its row in that chunk."""
+"""A staged paper's piece, and its row in that piece."""
 
 
 def split_by_hash(id: str, settings: PrepareSettings) -> str:
@@ -32,7 +32,7 @@ class Splitter:
         self._copies_stay_together = settings.recipe == "longsumm"
         # An unnamed database spills to disk, so the driver's memory doesn't grow with the number of ids.
         self._database = sqlite3.connect("")
-        self._database.execute("create table kept (id primary key, precedence, chunk, row, source, split)")
+        self._database.execute("create table kept (id primary key, precedence, piece, row, source, split)")
         self._database.execute("create table marks (mark, split, id, primary key (mark, split)) without rowid")
 
     def close(self) -> None:
@@ -42,7 +42,7 @@ class Splitter:
         split = self._listed.get(paper["id"], paper["split"])
         self._database.execute(
             "insert into kept values (?, ?, ?, ?, ?, ?) on conflict (id) do update set precedence = "
-            "excluded.precedence, chunk = excluded.chunk, row = excluded.row, source = excluded.source, "
+            "excluded.precedence, piece = excluded.piece, row = excluded.row, source = excluded.source, "
             "split = excluded.split where excluded.precedence < precedence",
             (paper["id"], _PRECEDENCE[split], *place, paper["source"], split),
         )
@@ -52,9 +52,9 @@ class Splitter:
     def assign(self, paper: dict[str, Any], place: Place, rejects: list[Note], warnings: list[Note]) -> str | None:
         """The paper's split, or None if another copy of its id is kept. Its notes are added to the two lists."""
         id, source = paper["id"], paper["source"]
-        query = "select chunk, row, source, split from kept where id = ?"
-        chunk, row, kept_source, split = self._database.execute(query, (id,)).fetchone()
-        if (chunk, row) != place:
+        query = "select piece, row, source, split from kept where id = ?"
+        piece, row, kept_source, split = self._database.execute(query, (id,)).fetchone()
+        if (piece, row) != place:
             rejects.append(Note(source, id, f"repeated id: kept from {kept_source}"))
             if self._listed.get(id, paper["split"]) not in (None, split):
                 warnings.append(Note(source, id, f"one id in two splits, and kept in one: in {split}"))

@@ -5,6 +5,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
+import pyarrow as pa
+
 from raysum.corpus.schema import papers_of, read_table
 from raysum.errors import UsageError
 from raysum.paper import Paper
@@ -18,7 +20,7 @@ WARNINGS_FILE = "warnings.parquet"
 
 @dataclass(frozen=True)
 class Slice:
-    """Consecutive papers of one Parquet file: the unit of work that is handed to a worker."""
+    """Consecutive papers of one Parquet file."""
 
     file: Location
     start: int
@@ -27,8 +29,14 @@ class Slice:
     def __len__(self) -> int:
         return self.stop - self.start
 
+    def __iter__(self) -> Iterator[Paper]:
+        return iter(self.papers())
+
+    def table(self) -> pa.Table:
+        return read_table(self.file).slice(self.start, len(self))
+
     def papers(self) -> list[Paper]:
-        return papers_of(read_table(self.file).slice(self.start, len(self)))
+        return papers_of(self.table())
 
 
 @dataclass(frozen=True)

@@ -1,16 +1,16 @@
 """Tokenized examples, cached as Arrow files that workers map into memory."""
 
 import io
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
 
-from raysum.corpus.store import Slice
 from raysum.errors import UsageError
 from raysum.models.task import Example, Task
+from raysum.paper import Paper
 from raysum.storage.location import Location
 
 # This file is written last, so a cache that has it is complete.
@@ -21,9 +21,9 @@ def _part_name(number: int) -> str:
     return f"{number:06d}.arrow"
 
 
-def write_part(task: Task, papers: Slice, number: int, folder: Location) -> tuple[np.ndarray, int]:
-    """Returns the size of each example, and how many papers gave none."""
-    by_paper = [task.examples(paper) for paper in papers.papers()]
+def write_part(task: Task, papers: Iterable[Paper], number: int, folder: Location) -> pa.Table:
+    """Returns a row for each paper, with the `sizes` of its examples."""
+    by_paper = [task.examples(paper) for paper in papers]
     examples = [example for found in by_paper for example in found]
     if examples:
         columns = {
@@ -33,12 +33,14 @@ def write_part(task: Task, papers: Slice, number: int, folder: Location) -> tupl
         batch = pa.record_batch(columns)
         with (folder / _part_name(number)).writer() as file, pa.ipc.new_file(file, batch.schema) as writer:
             writer.write_batch(batch)
-    return np.array([task.example_size(example) for example in examples], np.int32), by_paper.count([])
+    sizes = [[task.example_size(example) for example in found] for found in by_paper]
+    return pa.table({"sizes": pa.array(sizes, pa.list_(pa.int32()))})
 
 
-def write_index(written: Sequence[tuple[np.ndarray, int]], folder: Location) -> None:
+def write_index(written: Sequence[pa.Table], folder: Location) -> None:
     """`written` has what `write_part` returned for each part."""
-    sizes_by_part, unused_papers = [sizes for sizes, _ in written], sum(unused for _, unused in written)
+    sizes_by_part = [part["sizes"].combine_chunks().flatten().to_numpy() for part in written]
+    unused_papers = sum(part["sizes"].to_pylist().count([]) for part in written)
     if not any(map(len, sizes_by_part)):
         raise UsageError("no training paper gives an example with this model's settings")
     data = io.BytesIO()

@@ -1,13 +1,19 @@
+import io
 import json
 from dataclasses import replace
 
 import pytest
 
 from raysum import RaysumError, UsageError
+from raysum.config.prepare import PrepareSettings
+from raysum.corpus.staging import Piece, Staging
 from raysum.corpus.store import SPLITS, Corpus
+from raysum.readers.files.batches import document_batches, source_table
+from raysum.readers.files.sources import Source, find_sources
+from raysum.storage.location import Location
 from raysum.text.oracle import with_oracle_labels
 from tests.support.papers import make_paper, to_jats, write_articles
-from tests.support.pipeline import build_corpus
+from tests.support.pipeline import build_corpus, stage
 
 
 def ids(corpus):
@@ -62,6 +68,48 @@ def test_the_fingerprint_follows_content_and_labels_but_not_place(tmp_path):
     first = fingerprint("a", [1, 2])
     assert first == fingerprint("b", [1, 2])
     assert first not in (fingerprint("c", [1, 3]), fingerprint("d", [1, 2], oracle_sentences=1))
+
+
+def test_the_corpus_is_the_same_however_it_was_staged(tmp_path):
+    folder = write_articles(tmp_path / "in", range(30))
+    (folder / "PMC14.xml").write_text("<article><front>")
+    staging = Staging(Location.of(tmp_path / "resumed/unfinished"), PrepareSettings())
+    (documents,) = staging.read(source_table(0, find_sources([folder])))
+    chunk = "000000-000000"
+    assert stage(staging, documents.take([20, 21, 3, 4, 5])) == {Piece(chunk, 20, 22), Piece(chunk, 3, 6)}
+    stage(staging, documents.slice(4, 6))
+    whole = build_corpus([folder], tmp_path / "whole")
+    # What is staged isn't parsed again, so this damage goes unnoticed.
+    (folder / documents["name"][20].as_py()).write_text("<article><front>")
+
+    resumed = build_corpus([folder], tmp_path / "resumed")
+    assert (resumed.manifest, resumed.rejects(), ids(resumed)) == (whole.manifest, whole.rejects(), ids(whole))
+
+
+@pytest.mark.parametrize("failures", [1, 2])
+def test_a_stores_fault_is_a_reject_only_if_it_recurs(tmp_path, monkeypatch, failures):
+    records = [json.dumps({"text": f"{number} {'word ' * 100_000}"}) for number in range(8)]
+    data, opened = "\n".join(records).encode(), []
+
+    class Download(io.BytesIO):
+        def read(self, size):
+            if len(opened) <= failures and self.tell() > len(data) // 2:
+                raise OSError("AWS Error NETWORK_CONNECTION during GetObject operation")
+            return super().read(size)
+
+    class Store:
+        def open_input_stream(self, key, **options):
+            opened.append(key)
+            return Download(data)
+
+    monkeypatch.setattr(Location, "resolve", lambda self: (Store(), self.path))
+    monkeypatch.setattr("raysum.readers.files.batches._SECONDS_BEFORE_RETRY", 0)
+    ((*documents, last),) = document_batches([Source(Location("/all.jsonl", "s3://papers"), "all.jsonl")], 128)
+    assert [document.data.decode().strip() for document in documents] == records[: len(documents)]
+    if failures == 1:
+        assert (len(documents), last.data.decode()) == (7, records[-1])
+    else:
+        assert str(last) == "all.jsonl: can't be read (AWS Error NETWORK_CONNECTION during GetObject operation)"
 
 
 def test_a_later_version_or_a_damaged_file_is_named(tmp_path):

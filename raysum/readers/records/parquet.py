@@ -48,6 +48,10 @@ def _record(row: Any) -> bytes | Unreadable:
         (record,) = row.to_pylist()
     except (ArrowException, ValueError, OverflowError) as error:
         return Unreadable(f"the row is damaged ({first_line(error)})")
+    return as_json(record)
+
+
+def as_json(record: dict[str, Any]) -> bytes:
     return json.dumps(record, ensure_ascii=False, default=_as_text).encode()
 
 
