@@ -1,5 +1,5 @@
 # BERTSUMEXTMULTI on arXiv-Long, with the published settings. model.alpha=1 gives BERTSUMEXT.
-# Make the corpus with: raysum prepare INPUT --out corpora/arxiv-long --oracle bertsum --oracle-sentences 15
+# Make the corpus with: raysum prepare INPUT --recipe arxiv-long --out corpora/arxiv-long
 # What the paper leaves open is listed in docs/methods.md.
 corpus: corpora/arxiv-long
 output: runs/extractor-arxiv-long

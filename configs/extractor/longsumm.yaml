@@ -1,5 +1,5 @@
 # BERTSUMEXTMULTI on LongSumm, with the published settings. model.alpha=1 gives BERTSUMEXT.
-# Make the corpus with: raysum prepare INPUT --out corpora/longsumm --oracle bertsum --oracle-sentences 30
+# Make the corpus with: raysum prepare INPUT --recipe longsumm --out corpora/longsumm
 # What the paper leaves open is listed in docs/methods.md.
 corpus: corpora/longsumm
 output: runs/extractor-longsumm

@@ -1,5 +1,5 @@
 # BERTSUMEXTMULTI on PubMed-Long, with the published settings. model.alpha=1 gives BERTSUMEXT.
-# Make the corpus with: raysum prepare INPUT --out corpora/pubmed-long --oracle bertsum --oracle-sentences 25
+# Make the corpus with: raysum prepare INPUT --recipe pubmed-long --out corpora/pubmed-long
 # What the paper leaves open is listed in docs/methods.md.
 corpus: corpora/pubmed-long
 output: runs/extractor-pubmed-long

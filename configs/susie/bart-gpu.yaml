@@ -1,4 +1,5 @@
 # SUSIE on a pretrained encoder-decoder, at GPU size.
+# Make the corpus with: raysum prepare INPUT --recipe pmc-sa --out corpora/pmc-sa
 corpus: corpora/pmc-sa
 output: runs/bart-gpu
 workers: 4

@@ -1,10 +1,12 @@
 # The pointer-generator model on PMC-SA, with the published settings. model.flat=true gives the flat baseline.
+# Make the corpus with: raysum prepare INPUT --recipe pmc-sa --out corpora/pmc-sa
 # What the paper leaves open is listed in docs/methods.md.
 corpus: corpora/pmc-sa
 output: runs/pointer-paper
-workers: 4
+# A step is thousands of small kernels, and each further GPU would launch just as many for its share of the batch.
+workers: 1
 device: gpu
-engine: deepspeed
+engine: ddp
 precision: fp32
 max_steps: 300000
 batch_size: 16
