@@ -1,5 +1,6 @@
 # For Ray's VM launcher: ray up cluster/aws.yaml
-# Set the image, the region and the workers' instance profile. Keep corpora and runs on S3, since nodes share no disk.
+# Set the region, ImageId, the image and its registry, and make the two instance profiles: see docs/cluster.md.
+# Keep corpora and runs on S3, since nodes share no disk.
 cluster_name: raysum
 # `ray up` copies your ~/.ray/auth_token to the nodes, and makes one first if there is none.
 auth_mode: token
@@ -16,7 +17,7 @@ auth:
 
 docker:
   # Built from cluster/Dockerfile, in a registry that the nodes can pull from.
-  image: registry.example.com/raysum:0.1.0
+  image: ACCOUNT.dkr.ecr.us-west-2.amazonaws.com/raysum:0.1.0
   container_name: raysum
   run_options:
     - --ulimit=nofile=65536:65536
@@ -25,6 +26,12 @@ docker:
     # Only drivers write to MLflow, and they run on the head. `ray down` deletes this file with the head's disk.
     - --env=MLFLOW_TRACKING_URI=sqlite:////home/ubuntu/mlflow/mlflow.db
 
+# This runs on each host before the image is pulled, with the host's instance profile.
+initialization_commands:
+  - >-
+    aws ecr get-login-password --region us-west-2
+    | docker login --username AWS --password-stdin ACCOUNT.dkr.ecr.us-west-2.amazonaws.com
+
 head_node_type: head
 available_node_types:
   head:
@@ -32,6 +39,10 @@ available_node_types:
     resources: {CPU: 0}
     node_config:
       InstanceType: m6i.xlarge
+      # It needs Docker, the AWS CLI, and NVIDIA's driver 580 or later. The launcher's default is too old for CUDA 13.
+      ImageId: &machine_image ami-SET-THIS
+      # The head launches the workers. The launcher's own role lacks iam:PassRole, so it couldn't give them theirs.
+      IamInstanceProfile: {Name: raysum-head}
       BlockDeviceMappings:
         - {DeviceName: /dev/sda1, Ebs: {VolumeSize: 200}}
   gpu:
@@ -40,9 +51,9 @@ available_node_types:
     max_workers: 4
     resources: {}
     node_config:
-      # Add an ImageId whose NVIDIA driver supports the image's CUDA, if the launcher's default is too old.
       InstanceType: g5.2xlarge
-      # The launcher gives only the head a role. This one needs to read and write your bucket.
+      ImageId: *machine_image
+      # It needs to pull the image, and to read and write your bucket.
       IamInstanceProfile: {Name: raysum-worker}
       BlockDeviceMappings:
         - {DeviceName: /dev/sda1, Ebs: {VolumeSize: 200}}

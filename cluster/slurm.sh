@@ -3,7 +3,12 @@
 #SBATCH --nodes=2
 #SBATCH --gpus-per-node=4
 #SBATCH --exclusive
+#SBATCH --mem=0
 #SBATCH --time=24:00:00
+#SBATCH --signal=B:TERM@300
+#
+# --mem=0 asks for all of each node's memory, which --exclusive doesn't. --signal warns this script alone, five minutes
+# before the time limit.
 #
 # Starts Ray on the allocation and runs one job on it. The arguments are those of jobs/submit.sh.
 # From the repository's root, on a shared file system, with raysum's environment active:
@@ -56,4 +61,20 @@ for index in "${!hosts[@]}"; do
     wait_for "${hosts[index]}" "${started[index + 1]}"
 done
 
-bash jobs/submit.sh "$@"
+# Bash runs a trap only between commands, so the job's log is followed in the background.
+bash jobs/submit.sh "$@" &
+following=$!
+started+=("$following")
+
+# Ray's nodes are stopped on exit, which is after the driver has saved its checkpoint.
+save_and_exit() {
+    trap '' TERM
+    python jobs/drain.py || true
+    # The log's last lines say where training stopped. A job that was still being uploaded isn't waited for.
+    for _ in {1..10}; do
+        kill -0 "$following" 2>/dev/null && sleep 1
+    done
+    exit 143
+}
+trap save_and_exit TERM
+wait "$following"

@@ -3,11 +3,19 @@
 set -euo pipefail
 
 if (($# < 4)); then
-    echo "usage: pipeline INPUT CORPUS CONFIG OUTPUT [KEY=VALUE]..." >&2
+    echo "usage: pipeline INPUT CORPUS CONFIG OUTPUT [--recipe=NAME] [KEY=VALUE]..." >&2
     exit 2
 fi
 input=$1 corpus=$2 config=$3 output=$4
 shift 4
+for_prepare=() for_train=()
+for argument in "$@"; do
+    case $argument in
+        --recipe=*) for_prepare+=("$argument") ;;
+        --recipe) echo "pipeline: write --recipe=NAME" >&2 && exit 2 ;;
+        *) for_train+=("$argument") ;;
+    esac
+done
 
 # `train` would refuse these too, but only after the corpus is prepared.
 if [[ $output != /* && $output != *://* ]]; then
@@ -23,7 +31,27 @@ fi
 folder=${output%%\?*}
 options=${output#"$folder"}
 
-python -m raysum prepare "$input" --out "$corpus"
-python -m raysum train "$config" "$@" "corpus=$corpus" "output=$output"
-python -m raysum evaluate "$corpus" --model lead --model "${folder%/}/model$options" \
+# Bash runs a trap only between commands, so each step runs in the background while the script waits for it.
+step() {
+    local status=0
+    [[ -z $stopped ]] || exit "$stopped"
+    # A background command would otherwise ignore SIGINT.
+    (trap - INT && exec python -m raysum "$@") &
+    running=$!
+    wait "$running" || status=$?
+    if [[ -n $stopped ]]; then
+        # A signal ends `wait` at once, while the step is still saving its checkpoint.
+        until wait; do :; done
+        exit "$stopped"
+    fi
+    return "$status"
+}
+running="" stopped=""
+trap 'stopped=143; kill -TERM "$running" 2>/dev/null || exit 143' TERM
+# Ctrl-C and `ray job stop` send SIGINT to the step too, and a second one would stop it without a checkpoint.
+trap 'stopped=130' INT
+
+step prepare "$input" --out "$corpus" "${for_prepare[@]}"
+step train "$config" "${for_train[@]}" "corpus=$corpus" "output=$output"
+step evaluate "$corpus" --model lead --model "${folder%/}/model$options" \
     --predictions "${folder%/}/test-predictions.jsonl$options"

@@ -5,9 +5,9 @@ working_dir: .
 # A plain ".*" would match the folder itself, and Ray would upload nothing.
 excludes: [".[a-zA-Z]*", /tests, /docs, /benchmarks, /cluster]
 env_vars:
-  # `ray job stop` then acts as Ctrl-C does, and training has time to save a checkpoint.
+  # `ray job stop` then acts as Ctrl-C does, and training has time to save a checkpoint. Ray's default is 3 seconds.
   RAY_JOB_STOP_SIGNAL: SIGINT
-  RAY_JOB_STOP_WAIT_TIME_S: "120"
+  RAY_JOB_STOP_WAIT_TIME_S: "300"
   # These turn off telemetry in every process of the job. They repeat PRIVATE in raysum/environment.py.
   RAY_USAGE_STATS_ENABLED: "0"
   RAY_USAGE_STATS_REPORT_URL: "disabled:"

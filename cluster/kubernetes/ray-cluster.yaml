@@ -16,9 +16,14 @@ spec:
         labels: {app: raysum}
       spec:
         securityContext: {runAsNonRoot: true, fsGroup: 1000, fsGroupChangePolicy: OnRootMismatch}
+        terminationGracePeriodSeconds: 330
         containers:
           - name: ray-head
             image: raysum:0.1.0
+            # Kubernetes signals only Ray's node, which would take the jobs down unsaved.
+            lifecycle:
+              preStop:
+                exec: {command: [python, /opt/raysum/jobs/drain.py]}
             envFrom:
               - configMapRef: {name: raysum-environment}
               - secretRef: {name: raysum-credentials, optional: true}
@@ -46,9 +51,14 @@ spec:
           securityContext: {runAsNonRoot: true, fsGroup: 1000, fsGroupChangePolicy: OnRootMismatch}
           tolerations:
             - {key: nvidia.com/gpu, operator: Exists, effect: NoSchedule}
+          terminationGracePeriodSeconds: 330
           containers:
             - name: ray-worker
               image: raysum:0.1.0
+              # The workers write the checkpoint that the head asks for. A worker ends by itself once its head is gone.
+              lifecycle:
+                preStop:
+                  exec: {command: [sleep, "300"]}
               envFrom:
                 - configMapRef: {name: raysum-environment}
                 - secretRef: {name: raysum-credentials, optional: true}

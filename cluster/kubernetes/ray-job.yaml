@@ -6,10 +6,10 @@ metadata:
   name: raysum-pipeline
 spec:
   entrypoint: >-
-    bash /opt/raysum/jobs/pipeline.sh /data/papers /data/corpora/papers
-    /opt/raysum/configs/extractor/pubmed-long.yaml /data/runs/extractor wait_for_nodes=600
+    bash /opt/raysum/jobs/pipeline.sh /data/papers /data/corpora/pubmed-long
+    /opt/raysum/configs/extractor/pubmed-long.yaml /data/runs/extractor --recipe=pubmed-long wait_for_nodes=600
   runtimeEnvYAML: |
-    env_vars: {RAY_JOB_STOP_SIGNAL: SIGINT, RAY_JOB_STOP_WAIT_TIME_S: "120"}
+    env_vars: {RAY_JOB_STOP_SIGNAL: SIGINT, RAY_JOB_STOP_WAIT_TIME_S: "300"}
   # A retry gets a new cluster and resumes, which covers the loss of the head.
   backoffLimit: 2
   shutdownAfterJobFinishes: true
@@ -26,9 +26,14 @@ spec:
           labels: {app: raysum}
         spec:
           securityContext: {runAsNonRoot: true, fsGroup: 1000, fsGroupChangePolicy: OnRootMismatch}
+          terminationGracePeriodSeconds: 330
           containers:
             - name: ray-head
               image: raysum:0.1.0
+              # Kubernetes signals only Ray's node, which would take the jobs down unsaved.
+              lifecycle:
+                preStop:
+                  exec: {command: [python, /opt/raysum/jobs/drain.py]}
               envFrom:
                 - configMapRef: {name: raysum-environment}
                 - secretRef: {name: raysum-credentials, optional: true}
@@ -56,9 +61,14 @@ spec:
             securityContext: {runAsNonRoot: true, fsGroup: 1000, fsGroupChangePolicy: OnRootMismatch}
             tolerations:
               - {key: nvidia.com/gpu, operator: Exists, effect: NoSchedule}
+            terminationGracePeriodSeconds: 330
             containers:
               - name: ray-worker
                 image: raysum:0.1.0
+                # The workers write the checkpoint that the head asks for. A worker ends by itself once its head is gone.
+                lifecycle:
+                  preStop:
+                    exec: {command: [sleep, "300"]}
                 envFrom:
                   - configMapRef: {name: raysum-environment}
                   - secretRef: {name: raysum-credentials, optional: true}
