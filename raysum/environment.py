@@ -33,6 +33,8 @@ DEFAULTS = {
     "RAY_TRAIN_HEALTH_CHECK_INTERVAL_S": "1",
     "RAY_TRAIN_WORKER_GROUP_START_TIMEOUT_S": "300",
     "TORCH_CPP_LOG_LEVEL": "ERROR",
+    # On newer GPUs torch prefers cuDNN's attention, which plans anew for each shape, and most of our batches are new.
+    "TORCH_CUDNN_SDPA_DEPRIORITIZED": "1",
     "TRANSFORMERS_VERBOSITY": "error",
     "HF_HUB_VERBOSITY": "error",
     "HF_HUB_DISABLE_PROGRESS_BARS": "1",
@@ -48,6 +50,9 @@ DEFAULTS = {
 # An S3 client would ask the metadata address for credentials. Users set this to false to use an instance's role.
 # The host program's own AWS calls read it too, so it is set there only for the moment when we make a client.
 NO_INSTANCE_ROLE = {"AWS_EC2_METADATA_DISABLED": "true"}
+
+# By default glibc hands each large tensor's memory back to the kernel, and a CPU's next step is slow to get it again.
+KEEP_FREED_MEMORY = {"MALLOC_ARENA_MAX": "1", "MALLOC_MMAP_MAX_": "0", "MALLOC_TRIM_THRESHOLD_": str(4 << 30)}
 
 # Ray and torch set these for themselves, and would leave them to every process that the user's program starts later.
 _LEFT_BEHIND = ("RAY_CLIENT_MODE", "PYTHONBREAKPOINT", "TORCHINDUCTOR_CACHE_DIR")

@@ -37,6 +37,12 @@ def show(result: str) -> None:
     print(printable(redact(result)), flush=True)
 
 
+def duration(seconds: float) -> str:
+    if seconds < 100:
+        return f"{seconds:.0f} s"
+    return f"{seconds / 60:.0f} min" if seconds < 6000 else f"{seconds / 3600:.1f} h"
+
+
 @contextmanager
 def progress(label: str, total: int | None = None) -> Iterator[Update]:
     """A bar on a terminal; in a log, a line now and then."""

@@ -21,7 +21,7 @@ _QUIET = {"PYTHONWARNINGS": "ignore::FutureWarning", "KINETO_LOG_LEVEL": "6"}
 
 def on_ranks(work: Callable[[torch.device], T], count: int, device: str) -> list[T]:
     """What `work` returns on each rank of a new process group."""
-    from raysum.distributed.workers import KEEP_FREED_MEMORY
+    from raysum.environment import KEEP_FREED_MEMORY
 
     variables = {"GLOO_SOCKET_IFNAME": "lo0" if sys.platform == "darwin" else "lo", "WORLD_SIZE": str(count)}
     variables |= _QUIET | (KEEP_FREED_MEMORY if device == "cpu" else {})

@@ -16,7 +16,7 @@ from raysum.distributed.session import ray_session
 from raysum.distributed.workers import run_workers
 from raysum.errors import RaysumError, UsageError
 from raysum.evaluation.tables import validation_scores
-from raysum.progress import progress, say
+from raysum.progress import duration, progress, say
 from raysum.storage.lease import lease
 from raysum.storage.location import Location
 from raysum.storage.log_file import log_file
@@ -24,6 +24,7 @@ from raysum.tracking.models import locate_model
 from raysum.tracking.record import Record
 from raysum.tracking.store import tracking_uri
 from raysum.training.events import Event, Notice, Progress, Stopped, Validated
+from raysum.training.job import Job
 from raysum.training.run_folder import TRACKING_FILE, RunFolder
 from raysum.training.setup import examples_folder, initial_task
 
@@ -66,7 +67,7 @@ def open_training_corpus(config: TrainConfig) -> Corpus:
 
 def train_model(config: TrainConfig, supervisor: Supervisor | None = None) -> TrainResult:
     corpus = open_training_corpus(config)
-    folder = RunFolder(Location.of(config.output))
+    folder = RunFolder(config.output)
     with lease(folder.location):
         previous = folder.check(config, corpus.fingerprint)
         steps = previous and previous["finished_at_step"]
@@ -80,9 +81,11 @@ def train_model(config: TrainConfig, supervisor: Supervisor | None = None) -> Tr
                 require_room(config)
                 if not supervisor:
                     require_shared_run(config)
-                examples = _set_up(config, corpus, folder, is_new=previous is None)
+                examples = set_up(config, corpus, folder, is_new=previous is None)
                 record = _open_record(config, folder, supervisor)
                 with record.running():
+                    if not supervisor:
+                        record.announce()
                     about = {"corpus_fingerprint": corpus.fingerprint, "corpus_papers": corpus.counts}
                     record.describe(flatten(config.model_dump(mode="json") | about), {})
                     steps = _train(config, examples, record, supervisor)
@@ -96,7 +99,7 @@ def train_model(config: TrainConfig, supervisor: Supervisor | None = None) -> Tr
     return TrainResult(folder.model.uri, steps, best["step"], best["validation"], record.run_id)
 
 
-def _set_up(config: TrainConfig, corpus: Corpus, folder: RunFolder, is_new: bool) -> Location:
+def set_up(config: TrainConfig, corpus: Corpus, folder: RunFolder, is_new: bool) -> Location:
     """Returns the folder of tokenized examples."""
     if is_new:
         # These may be left over from an attempt with other settings, which saved nothing.
@@ -115,7 +118,7 @@ def _open_record(config: TrainConfig, folder: RunFolder, supervisor: Supervisor 
 
 def _train(config: TrainConfig, examples: Location, record: Record, supervisor: Supervisor | None) -> int:
     """Returns the number of steps taken."""
-    folder = RunFolder(Location.of(config.output))
+    folder = RunFolder(config.output)
     reasons = []
     with progress("Training", config.max_steps) as update:
 
@@ -125,15 +128,15 @@ def _train(config: TrainConfig, examples: Location, record: Record, supervisor: 
                     say(text)
                 case Progress(step, metrics):
                     record.metrics(step, metrics)
-                    speed = metrics["speed/tokens_per_second"]
-                    update(step, f"loss {metrics['train/loss']:.3f}, {speed:,.0f} tokens/s")
+                    speed, left = metrics["speed/tokens_per_second"], duration(60 * metrics["speed/minutes_left"])
+                    update(step, f"loss {metrics['train/loss']:.3f}, {speed:,.0f} tokens/s, {left} left")
                 case Validated():
                     _record_validation(event, record, folder)
             if supervisor and (reason := supervisor.reason_to_stop(event)):
                 reasons.append(reason)
             return bool(reasons)
 
-        outcome = run_workers(config, examples, on_event)
+        outcome = run_workers(Job(config, examples), on_event)
     if outcome.status == "failed":
         raise RaysumError(outcome.cause)
     if outcome.status == "stopped":

@@ -7,6 +7,7 @@ from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, Pos
 
 from raysum import plugins
 from raysum.config.base import Place, Settings
+from raysum.config.deepspeed import DeepSpeedConfig
 from raysum.config.extractor import ExtractorConfig, RolesConfig
 from raysum.config.model import ModelConfig
 from raysum.config.susie import SusieConfig
@@ -45,18 +46,6 @@ class OptimizerConfig(Settings):
     weight_decay: NonNegativeFloat = 0.0
     initial_accumulator: NonNegativeFloat = 0.1
     clip: NonNegativeFloat = 1.0
-
-
-class DeepSpeedConfig(Settings):
-    zero_stage: Literal[0, 1, 2, 3] = 1
-    offload: Literal["none", "optimizer", "all"] = "none"
-
-    @model_validator(mode="after")
-    def _offload_needs_its_stage(self) -> Self:
-        needed = {"none": 0, "optimizer": 1, "all": 3}[self.offload]
-        if self.zero_stage < needed:
-            raise ValueError(f"offload={self.offload} needs zero_stage {needed} or more")
-        return self
 
 
 class ValidationConfig(Settings):
@@ -104,6 +93,7 @@ class TrainConfig(Settings):
     deepspeed: DeepSpeedConfig = DeepSpeedConfig()
     precision: Literal["auto", "fp32", "bf16", "fp16"] = "auto"
     accumulation: PositiveInt = 1
+    micro_batch_tokens: PositiveInt | None = None
     activation_checkpointing: bool = False
     retries: NonNegativeInt = 3
     wait_for_nodes: NonNegativeInt = 0
@@ -116,6 +106,10 @@ class TrainConfig(Settings):
     checkpoint: CheckpointConfig = CheckpointConfig()
     tracking: TrackingConfig = TrackingConfig()
 
+    @property
+    def shards_weights(self) -> bool:
+        return self.engine == "deepspeed" and self.deepspeed.zero_stage == 3
+
     @model_validator(mode="after")
     def _consistent(self) -> Self:
         if self.batch_size < self.workers * self.accumulation:
@@ -123,6 +117,9 @@ class TrainConfig(Settings):
                 f"batch_size={self.batch_size} is the whole step's, and can't be shared among "
                 f"workers={self.workers} x accumulation={self.accumulation}"
             )
+        if self.deepspeed.config and self.engine != "deepspeed":
+            raise ValueError(f"deepspeed.config is given, and engine={self.engine} wouldn't read it")
+        self.deepspeed.refuse_conflicts(self.precision, self.optimizer.clip)
         if self.model.full_lengths:
             self.truncation.early_stages(*self.model.full_lengths)
         elif self.truncation != TruncationConfig():
@@ -134,6 +131,7 @@ class TrainConfig(Settings):
 PLACEMENT_KEYS = frozenset(
     {
         *("corpus", "output", "cache", "workers", "device", "cpus_per_worker", "engine", "deepspeed"),
-        *("accumulation", "activation_checkpointing", "retries", "wait_for_nodes", "checkpoint", "tracking"),
+        *("accumulation", "micro_batch_tokens", "activation_checkpointing"),
+        *("retries", "wait_for_nodes", "checkpoint", "tracking"),
     }
 )

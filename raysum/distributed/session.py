@@ -11,8 +11,10 @@ from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
+from raysum.distributed.ray_private import mute_raylets
 from raysum.environment import NO_INSTANCE_ROLE, keeping_handlers, library_settings, our_settings, unless_set, variables
 from raysum.errors import RaysumError, UsageError, first_line
+from raysum.interrupts import keeping_sigterm, shielded_children
 from raysum.logs import gather_libraries
 
 # Ray keeps the first token that it reads, even after a shutdown, so all sessions of a process must have the same.
@@ -49,11 +51,11 @@ def _init(address: str, for_workers: Mapping[str, str], hook: str | None = None,
     taken = (job.get("runtime_env") or {}).get("env_vars", {})
     for_workers = {name: value for name, value in for_workers.items() if name not in taken}
     runtime_env = {"env_vars": for_workers, **({"worker_process_setup_hook": hook} if hook else {})}
-    with _muted_stderr():  # Ray's C++ side would announce its log level on standard error.
+    # Ray's C++ side would announce its log level on standard error.
+    with _muted_stderr(), keeping_sigterm():
         ray.init(address, logging_level="critical", log_to_driver=False, runtime_env=runtime_env, **options)
     gather_libraries()
-    # Whatever log_to_driver says, the raylets' remarks go to standard output, among our results.
-    ray._private.worker._worker_logs_enabled = False
+    mute_raylets()
 
 
 @contextmanager
@@ -96,5 +98,5 @@ def _start(session: ExitStack) -> None:
     for_ray = {"HOME": str(home), "PYTHONUSERBASE": site.getuserbase(), "RAY_worker_niceness": "0"}
     # By default Ray ends a spare worker after one idle second, and the next one takes longer than that to import.
     for_ray |= unless_set({"RAY_idle_worker_killing_time_threshold_ms": "30000"} | NO_INSTANCE_ROLE)
-    with variables(for_ray):
+    with variables(for_ray), shielded_children():
         _init("local", for_workers, include_dashboard=False)

@@ -103,9 +103,12 @@ def load_weights(model: nn.Module, folder: Path) -> nn.Module:
 
 
 def save_weights(model: nn.Module, folder: Path) -> None:
-    from safetensors.torch import save_model  # Unlike save_file, it accepts layers that share weights, as T5's do.
+    from raysum.models.tensor_file import serialized
 
-    save_model(model, str(folder / _WEIGHTS))
+    # Layers may share a parameter, as T5's do. It is stored once, and loading gives it to all of them.
+    first_names = {id(tensor): (name, tensor) for name, tensor in reversed(model.state_dict(keep_vars=True).items())}
+    with (folder / _WEIGHTS).open("wb") as file:
+        file.writelines(serialized(dict(first_names.values())))
 
 
 def save_bundle(task: Task, model: nn.Module, target: Location, training: dict[str, Any]) -> None:
@@ -118,7 +121,7 @@ def save_bundle(task: Task, model: nn.Module, target: Location, training: dict[s
         try:
             task.save(Path(scratch))
             save_weights(model, Path(scratch))
-        except Exception as error:  # safetensors and tokenizers don't report a full disk as an OSError.
+        except Exception as error:  # tokenizers doesn't report a full disk as an OSError.
             raise RaysumError(f"the model can't be written to {scratch} ({first_line(error)})") from None
         MODEL.write(Location.of(scratch), {"model": task.config.model_dump(mode="json"), "training": training})
         Location.of(scratch).copy_folder_to(target, last=MODEL.file)

@@ -38,7 +38,7 @@ class Format:
 
 CORPUS = Format("corpus", 2, "manifest.json")
 MODEL = Format("model", 2, "model.json")
-CHECKPOINT = Format("checkpoint", 1, "checkpoint.json")
+CHECKPOINT = Format("checkpoint", 2, "checkpoint.json")
 RUN = Format("run", 1, "run.json")
 SWEEP = Format("sweep", 1, "sweep.json")
 TRIAL = Format("trial", 1, "trial.json")

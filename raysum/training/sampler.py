@@ -1,10 +1,14 @@
 """Which examples a step trains on. It depends on the seed and the step alone, never on the number of workers."""
 
+import itertools
 from functools import lru_cache
 
 import numpy as np
 
 _BATCHES_SORTED_TOGETHER = 50
+_MOST_EPOCHS_SEARCHED = 100
+
+Parts = list[np.ndarray]
 
 
 class Sampler:
@@ -20,6 +24,12 @@ class Sampler:
         epoch, position = divmod(step, self.steps_per_epoch)
         return self._batches_of(epoch)[position]
 
+    def largest_step(self, steps: int) -> int:
+        """Of the first `steps`, numbered from 0: the one with the largest example, and then with the most tokens."""
+        batches = map(self.batch, range(min(steps, _MOST_EPOCHS_SEARCHED * self.steps_per_epoch)))
+        costs = [(int(self._sizes[batch].max()), int(self._sizes[batch].sum())) for batch in batches]
+        return costs.index(max(costs))
+
     def _plan(self, epoch: int) -> np.ndarray:
         random = np.random.default_rng([self._seed, epoch])
         # The last batch is filled by starting over, so that no example is left out.
@@ -30,5 +40,15 @@ class Sampler:
         return random.permutation(order.reshape(-1, self._batch_size))
 
 
-def micro_batches(batch: np.ndarray, rank: int, ranks: int, accumulation: int) -> list[np.ndarray]:
-    return np.array_split(batch[rank::ranks], accumulation)
+def micro_batches(batch: np.ndarray, sizes: np.ndarray, ranks: int, fewest: int, tokens: int | None) -> list[Parts]:
+    """Each rank's share of the batch, in the fewest parts that keep to the budget of `tokens`, padding included.
+
+    An example that is over the budget by itself is a part of its own. All ranks get equally many parts, because ZeRO
+    exchanges gradients after each. So a rank's last part is empty if it has one example fewer than it needs.
+    """
+    shares = [batch[rank::ranks] for rank in range(ranks)]
+    for count in itertools.count(fewest):
+        parts = [np.array_split(share, count) for share in shares]
+        if not tokens or all(len(p) < 2 or len(p) * sizes[p].max() <= tokens for own in parts for p in own):
+            break
+    return parts

@@ -11,6 +11,7 @@ import pytest
 import torch
 import yaml
 from mlflow import MlflowClient
+from ray.train import Result
 
 from raysum.api.configs import load_training_config
 from tests.support.models import extractor_config
@@ -30,9 +31,9 @@ def is_up(url):
     return False
 
 
-def test_a_run_survives_its_driver_a_worker_ctrl_c_and_mlflow(corpus, encoder, pool, tmp_path):
+def test_a_run_survives_its_driver_a_worker_signals_and_mlflow(corpus, pool, tmp_path):
     output, file, port = tmp_path / "run", tmp_path / "config.yaml", free_port()
-    file.write_text(yaml.safe_dump(extractor_config(corpus.location, output, encoder)))
+    file.write_text(yaml.safe_dump(extractor_config(corpus.location, output)))
     url = f"http://127.0.0.1:{port}"
     train = ("train", file, *SETTINGS)
 
@@ -45,6 +46,9 @@ def test_a_run_survives_its_driver_a_worker_ctrl_c_and_mlflow(corpus, encoder, p
         assert (second.returncode, "in use by another raysum process" in second.stderr) == (1, True)
         wait_for(saved_step, driver)
         children = descendants(driver)
+        ranks = [child for child in children if "RayTrainWorker" in " ".join(child.cmdline())]
+        ports = [found for rank in ranks for found in rank.net_connections() if found.status == "LISTEN"]
+        assert {port.laddr.ip.removeprefix("::ffff:") for port in ports} == {"127.0.0.1"}
         driver.kill()
         wait_for(lambda: not living(children), seconds=120)
     first_break = saved_step()
@@ -60,6 +64,7 @@ def test_a_run_survives_its_driver_a_worker_ctrl_c_and_mlflow(corpus, encoder, p
         wait_for(lambda: not living(children), seconds=120)
     assert driver.returncode == 130
     assert (messages.count("Resuming from step"), "Traceback" in messages) == (2, False)
+    assert "A worker failed" in messages
     assert "records are kept" in messages
     assert saved_step() < STEPS
     # The log has every attempt, and what the terminal was spared.
@@ -67,6 +72,22 @@ def test_a_run_survives_its_driver_a_worker_ctrl_c_and_mlflow(corpus, encoder, p
     assert (log.count("Working in"), log.count("Resuming from step")) == (2, 2)
     assert re.search(r"Ended early.\nTraceback .*\nKeyboardInterrupt", log, re.DOTALL)
     assert ("INFO DeepSpeed[" in log, "DeepSpeed" in messages) == (True, False)
+
+    third_break = saved_step()
+    with started(*train, "checkpoint.every=1000", MLFLOW_TRACKING_URI=url) as driver:
+        wait_for(lambda: f"Resuming from step {third_break}." in (output / "log.txt").read_text(), driver)
+        children = descendants(driver)
+        # Slurm signals every process of a job, and not only the first.
+        for process in (driver, *living(children)):
+            process.send_signal(signal.SIGTERM)
+        _, messages = driver.communicate()
+        wait_for(lambda: not living(children), seconds=120)
+    assert (driver.returncode, third_break < saved_step() < STEPS) == (143, True), messages
+    assert ("SIGTERM: saving a checkpoint" in messages, "***" in messages, "Traceback" in messages) == (
+        True,
+        False,
+        False,
+    )
 
     changed = raysum_command(*train, "model.alpha=1")
     assert (changed.returncode, "model.alpha was 0.5, now 1.0" in changed.stderr) == (2, True)
@@ -79,11 +100,15 @@ def test_a_run_survives_its_driver_a_worker_ctrl_c_and_mlflow(corpus, encoder, p
         assert last.returncode == 0, last.stderr
         client = MlflowClient(url)
         (run,) = client.search_runs([client.get_experiment_by_name("raysum").experiment_id])
-        logged = {metric.step for metric in client.get_metric_history(run.info.run_id, "train/loss")}
+        logged = [metric.step for metric in client.get_metric_history(run.info.run_id, "train/loss")]
     assert run.info.status == "FINISHED"
     # A killed driver can take its last two seconds of metrics with it.
-    assert logged >= set(range(first_break + 10, STEPS + 1, 10))
+    assert set(logged) >= set(range(first_break + 10, STEPS + 1, 10))
+    assert len(logged) == len(set(logged))
     assert len(list(output.glob("checkpoints/*"))) == 2
+    result = Result.from_path(output)
+    assert (result.checkpoint.path, result.metrics["step"]) == (f"{output}/checkpoints/step-{STEPS:09d}", STEPS)
+    assert result.metrics["val/score"] == run.data.metrics["val/score"]
 
     unbroken = load_training_config(file, [*SETTINGS, f"output={tmp_path / 'unbroken'}"])
     pool.run(unbroken, set_up_run(unbroken))

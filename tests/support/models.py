@@ -37,14 +37,15 @@ def extractor_settings(encoder):
     return {"encoder": str(encoder), "window": 48, "layers": 1, "heads": 2, "feed_forward": 32, "dropout": 0.0}
 
 
-def extractor_config(corpus, output, encoder):
+def extractor_config(corpus, output, encoder=None):
+    """Without an encoder, no process of the run imports transformers, which saves each of them seconds."""
     return {
         "corpus": str(corpus),
         "output": str(output),
         "device": "cpu",
         "max_steps": 6,
         "batch_size": 5,
-        "model": extractor_settings(encoder),
+        "model": extractor_settings(encoder) if encoder else WORD_READER | {"alpha": 0.5},
         "optimizer": {"lr": 3e-3, "pretrained_lr": 1e-3, "warmup_steps": 2, "clip": 0.5},
         "validation": {"every": 1000, "sentences": 4},
         "checkpoint": {"every": 1000},

@@ -27,8 +27,8 @@ def _serve(rank, count, port, pipe):
 
     torch.set_num_threads(1)
     torch.distributed.init_process_group("gloo")
-    # Otherwise ZeRO 3 would partition nothing of a toy model.
-    zero.SMALL_PARAMETER = 0
+    # Otherwise ZeRO 3 would partition nothing of a toy model, and would gather all of it to validate.
+    zero.SMALL_PARAMETER, zero.BUCKET = 0, 2000
     take = Stepper.take
     while True:
         config, examples, crash_at, stop_at = pipe.recv()

@@ -1,16 +1,24 @@
 """A bucket on moto's S3 server."""
 
 import os
+import re
+import socket
 import subprocess
 import sys
+import threading
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from select import select
+from socketserver import BaseRequestHandler, ThreadingTCPServer
 
 import pytest
 import requests
 
 from tests.support.processes import wait_for
 from tests.support.ranks import free_port
+
+# The client would retry a 503 by itself, and raysum would never see it.
+_REFUSAL = b"HTTP/1.1 409 Conflict\r\nContent-Length: 0\r\nConnection: close\r\n\r\n"
 
 
 @dataclass(frozen=True)
@@ -53,3 +61,28 @@ def served_bucket():
                 yield bucket
             finally:
                 server.kill()
+
+
+@contextmanager
+def failing_once(bucket, name):
+    """Yields a function like `bucket.uri`. The server refuses the first write to a key with `name` in it."""
+    failed = threading.Event()
+
+    class Relay(BaseRequestHandler):
+        def handle(self):
+            with socket.create_connection(("127.0.0.1", bucket.port)) as server, suppress(ConnectionError):
+                while data := (side := select([self.request, server], [], [])[0][0]).recv(1 << 16):
+                    if re.match(rf"(PUT|POST) \S*{name}".encode(), data) and not failed.is_set():
+                        failed.set()
+                        self.request.sendall(_REFUSAL)
+                        return
+                    (server if side is self.request else self.request).sendall(data)
+
+    with ThreadingTCPServer(("127.0.0.1", 0), Relay) as proxy:
+        proxy.daemon_threads = True
+        threading.Thread(target=proxy.serve_forever, daemon=True).start()
+        try:
+            yield Bucket(proxy.server_address[1]).uri
+        finally:
+            proxy.shutdown()
+    assert failed.is_set()

@@ -31,6 +31,14 @@ MORE_LAYOUTS = {
     **{f"zero {s}, accumulation": {"workers": 2, "deepspeed.zero_stage": s, "accumulation": 2} for s in range(4)},
     "zero 2, one worker, offload": {"deepspeed": {"zero_stage": 2, "offload": "optimizer"}},
     "zero 3, offload": {"workers": 2, "deepspeed": {"zero_stage": 3, "offload": "all"}},
+    "zero 1, offload, accumulation": {"workers": 2, "deepspeed.offload": "optimizer", "accumulation": 2},
+    # Five papers one at a time are three turns for one worker, and two for the other.
+    "ddp, token budget": {"engine": "ddp", "workers": 2, "micro_batch_tokens": 1},
+    **{f"zero {s}, token budget": {"workers": 2, "deepspeed.zero_stage": s, "micro_batch_tokens": 1} for s in range(4)},
+    "zero 2, own settings": {
+        "workers": 2,
+        "deepspeed": {"zero_stage": 2, "config": {"zero_optimization": {"round_robin_gradients": True}}},
+    },
     "ddp, recomputed": {"engine": "ddp", "workers": 2, "activation_checkpointing": True},
     "zero 3, recomputed": {"workers": 2, "deepspeed.zero_stage": 3, "activation_checkpointing": True},
 }
@@ -85,6 +93,24 @@ def test_weights_equal_a_plain_loop(train, plain_training, layout, alpha):
 def test_memory_savers_change_no_weight(train, plain_training, layout):
     config, _, _ = train(ADAGRAD, MORE_LAYOUTS[layout])
     torch.testing.assert_close(weights_of(config), plain_training(0.5), atol=2e-6, rtol=0)
+
+
+@pytest.mark.parametrize(
+    "layout", [{"deepspeed.zero_stage": 3}, {"deepspeed.zero_stage": 2}, {"engine": "ddp"}], ids=str
+)
+def test_validation_scores_the_float32_model_that_is_published(train, corpus, layout):
+    config, _, _ = train(layout, {"workers": 2, "precision": "bf16", "validation.papers": 3})
+    folder = RunFolder(config.output)
+    task, model = Bundle.open(folder.model).load()
+    trained = weights_of(config)
+    torch.testing.assert_close({name: model.get_parameter(name).data for name in trained}, trained, atol=0, rtol=0)
+    measured = task.validate(model, list(corpus.papers("val", 3)), config.validation.budget)
+    assert folder.best()["validation"] == task.validation_scores([measures for measures, _ in measured])
+
+
+def test_a_setting_that_deepspeed_refuses_is_named(train):
+    _, outcome, _ = train({"deepspeed.config": {"zero_optimization": {"reduce_bucket_size": -1}}})
+    assert "deepspeed.config: DeepSpeed refuses reduce_bucket_size" in outcome.cause
 
 
 @pytest.mark.parametrize("stage", range(4))

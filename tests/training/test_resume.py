@@ -1,5 +1,6 @@
 """Stopping, crashing, diverging and resuming."""
 
+import re
 import resource
 from pathlib import Path
 
@@ -10,6 +11,7 @@ from raysum.storage.location import Location
 from raysum.training.events import Notice, Validated
 from raysum.training.run_folder import RunFolder
 from tests.support.pipeline import last_state
+from tests.support.s3 import failing_once
 
 pytestmark = pytest.mark.slow
 
@@ -36,7 +38,7 @@ def assert_same_state(first, second, tolerance=0.0):
         {"deepspeed.zero_stage": 1, "optimizer.name": "adagrad"},
         {"deepspeed.zero_stage": 2, "precision": "fp16"},
         {"deepspeed": {"zero_stage": 2, "offload": "optimizer"}, "precision": "bf16"},
-        {"deepspeed.zero_stage": 3},
+        {"deepspeed.zero_stage": 3, "micro_batch_tokens": 1},
         {"deepspeed.zero_stage": 3, "precision": "bf16", "optimizer.name": "adagrad"},
     ],
     ids=str,
@@ -76,7 +78,7 @@ def test_a_bad_newest_checkpoint_is_passed_over(train, fault):
     broken, _, _ = train(NOISY, crash_at=11)
     checkpoints = sorted(Path(broken.output, "checkpoints").iterdir())
     assert [folder.name for folder in checkpoints] == ["step-000000006", "step-000000009"]
-    tensors, description = checkpoints[-1] / "state.safetensors", checkpoints[-1] / "checkpoint.json"
+    tensors, description = checkpoints[-1] / "shard-00000.safetensors", checkpoints[-1] / "checkpoint.json"
     data = tensors.read_bytes()
     if fault == "garbled description":
         description.write_text('{"format": "rays')
@@ -122,6 +124,30 @@ def test_a_full_disk_stops_the_run_and_loses_nothing(train, pool):
     _, _, events = train(NOISY, {"output": broken.output})
     assert notices(events) == "Resuming from step 6."
     assert_same_state(broken, unbroken)
+
+
+def test_each_worker_writes_its_own_share_of_a_checkpoint(train):
+    config, _, _ = train({"workers": 2, "deepspeed.zero_stage": 3})
+    first, second = (file.stat().st_size for file in Path(config.output).glob("checkpoints/*/shard-*.safetensors"))
+    assert 0.8 < first / second < 1.25
+
+
+@pytest.mark.parametrize("retries", [0, 1])
+def test_a_passing_storage_error_costs_a_retry_and_not_the_run(train, pool, bucket, retries):
+    if not retries:
+        pool.close()  # New workers get the bucket's credentials.
+    settings = NOISY | {"workers": 2, "deepspeed.zero_stage": 3, "retries": retries}
+    unbroken, _, _ = train(settings)
+    with failing_once(bucket, "step-000000006/shard-00001") as uri:
+        config, outcome, events = train(settings, {"output": uri(f"run-{retries}")})
+        if not retries:
+            assert (outcome.status, outcome.step, "shard-00001" in outcome.cause) == ("failed", 6, True)
+            _, outcome, events = train(settings, {"output": config.output})
+        assert outcome.status == "finished"
+        assert re.fullmatch(
+            r"Storage failed \(.*\). Retry 1 of 1 in 1 s." if retries else "Resuming from step 3.", notices(events)
+        )
+        assert_same_state(config, unbroken)
 
 
 def test_the_extractor_learns_and_validation_rouge_picks_the_model(train):

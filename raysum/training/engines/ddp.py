@@ -17,7 +17,8 @@ class DdpEngine(Engine):
     def __init__(self, model: nn.Module, config: TrainConfig, ranks: Ranks) -> None:
         super().__init__(model, config, ranks)
         # No buffer of our models changes, so there is no need to send them at every step.
-        self.model = DistributedDataParallel(model, gradient_as_bucket_view=True, forward_sync_buffers=False)
+        buffers: Any = {"forward_sync_buffers" if torch.__version__ >= "2.13" else "broadcast_buffers": False}
+        self.model = DistributedDataParallel(model, gradient_as_bucket_view=True, **buffers)
         self.optimizer = build_optimizer(model, config.optimizer)
         self.clip = config.optimizer.clip
         self.half = {"bf16": torch.bfloat16, "fp16": torch.float16}.get(self.precision)

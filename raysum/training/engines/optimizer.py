@@ -2,6 +2,7 @@
 
 import math
 
+import torch
 from torch import nn, optim
 
 from raysum.config.training import OptimizerConfig
@@ -22,7 +23,8 @@ def build_optimizer(model: nn.Module, config: OptimizerConfig) -> optim.Optimize
             groups,
             weight_decay=config.weight_decay,
             initial_accumulator_value=config.initial_accumulator,
-            fused=True,
+            # Before torch 2.13, Adagrad is fused only on a CPU.
+            fused=torch.__version__ >= "2.13" or next(model.parameters()).is_cpu,
         )
     kind = optim.AdamW if config.name == "adamw" else optim.Adam
     return kind(groups, weight_decay=config.weight_decay, fused=True)
