@@ -77,7 +77,7 @@ def train_model(config: TrainConfig, supervisor: Supervisor | None = None) -> Tr
             record = _open_record(config, folder, supervisor)
             record.close()
         else:
-            with log_file(folder.location), ray_session():
+            with log_file(folder.location), ray_session(outlasts_sigterm=True):
                 require_room(config)
                 if not supervisor:
                     require_shared_run(config)

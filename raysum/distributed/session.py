@@ -8,7 +8,7 @@ import socket
 import sys
 import tempfile
 from collections.abc import Iterator, Mapping
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, nullcontext
 from pathlib import Path
 
 from raysum.distributed.ray_private import mute_raylets
@@ -22,8 +22,11 @@ _TOKEN = secrets.token_hex(32)
 
 
 @contextmanager
-def ray_session() -> Iterator[None]:
-    """Inside another session, or a program that has started Ray itself, this uses that Ray."""
+def ray_session(outlasts_sigterm: bool = False) -> Iterator[None]:
+    """Inside another session, or a program that has started Ray itself, this uses that Ray.
+
+    A Ray that outlasts SIGTERM takes some seconds longer to shut down, so only training asks for one.
+    """
     address = os.environ.get("RAY_ADDRESS") or "local"
     # Ray reads this setting when it is imported. It makes a Ray that we start ourselves listen on loopback only.
     loopback = unless_set({"RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0"} if address == "local" else {})
@@ -36,7 +39,8 @@ def ray_session() -> Iterator[None]:
         if not ray.is_initialized():
             stack.enter_context(variables(loopback))
             if address == "local":
-                _start(stack)
+                with shielded_children() if outlasts_sigterm else nullcontext():
+                    _start(stack)
             else:
                 _join(address)
             stack.callback(ray.shutdown)
@@ -98,5 +102,5 @@ def _start(session: ExitStack) -> None:
     for_ray = {"HOME": str(home), "PYTHONUSERBASE": site.getuserbase(), "RAY_worker_niceness": "0"}
     # By default Ray ends a spare worker after one idle second, and the next one takes longer than that to import.
     for_ray |= unless_set({"RAY_idle_worker_killing_time_threshold_ms": "30000"} | NO_INSTANCE_ROLE)
-    with variables(for_ray), shielded_children():
+    with variables(for_ray):
         _init("local", for_workers, include_dashboard=False)
