@@ -1,7 +1,11 @@
 """`tune`: a sweep, from a config to its ranking and best model."""
 
+import math
+import sys
+import time
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 from raysum.api.arguments import Name
@@ -12,16 +16,19 @@ from raysum.config.sweep import Range
 from raysum.corpus.store import Corpus
 from raysum.distributed.capacity import require_room, require_shared_run, room_for, worker_resources
 from raysum.distributed.session import ray_session
-from raysum.errors import RaysumError, describe
-from raysum.progress import progress, say
+from raysum.errors import RaysumError, describe, first_line
+from raysum.progress import duration, progress, say
 from raysum.storage.lease import lease
-from raysum.storage.log_file import log_file
+from raysum.storage.log_file import LOG_FILE, log_file
 from raysum.sweeps.ranking import publish, ranked, ranking_rows
-from raysum.sweeps.search import trial_count
+from raysum.sweeps.search import planned_trials, trial_count
 from raysum.sweeps.trials import Sweep, Trial, show_value
 from raysum.tracking.record import Record
-from raysum.tracking.store import tracking_uri
-from raysum.training.events import Event, Notice, Stopped, Validated
+from raysum.training.events import Event, Notice, Progress, Stopped, Validated
+
+_SECONDS_BETWEEN_REPORTS = 30
+
+_Report = Callable[[dict[str, Any]], None]
 
 
 @dataclass(frozen=True)
@@ -41,13 +48,14 @@ def tune(config: Name | Mapping[str, Any], overrides: Overrides = ()) -> TuneRes
     tracking = sweep.base.tracking
     with lease(sweep.location):
         sweep.claim(corpus.fingerprint)
-        with log_file(sweep.location), ray_session():
+        with log_file(sweep.location), ray_session(outlasts_sigterm=True):
             for sample in samples:
                 require_room(sample)
             require_shared_run(sweep.base)
             room = min(room_for(worker_resources(sample)) // sample.workers for sample in samples)
             record = Record(sweep.location, tracking.experiment, tracking.run_name or sweep.location.name)
             with record.running():
+                record.announce()
                 _describe(record, sweep, corpus)
                 trials = _search(sweep, min(room, sweep.settings.concurrency or room))
                 publish(sweep, trials)
@@ -81,38 +89,90 @@ def _describe(record: Record, sweep: Sweep, corpus: Corpus) -> None:
 def _search(sweep: Sweep, concurrency: int) -> list[Trial]:
     from raysum.distributed.trials import run_trials
 
-    ended = [trial for trial in sweep.trials() if trial.is_done]
+    ended = {trial.number for trial in sweep.trials() if trial.is_done}
     total = trial_count(sweep.settings)
     say(f"{total} trials, {concurrency} at a time" + (f"; {len(ended)} are already done." if ended else "."))
     with progress("Trials", total) as update:
 
-        def on_end(trial: Trial) -> None:
-            ended.append(trial)
+        def on_result(title: str, result: dict[str, Any]) -> None:
+            if "notice" in result:
+                say(f"{title}: {result['notice']}")
+            elif "loss" in result and sys.stderr.isatty():
+                update(len(ended), f"{title}: {_progress_line(result)}")
+            elif "loss" in result:
+                say(f"{title}: {_progress_line(result)}")
+
+        def on_end(title: str, has_failed: bool) -> None:
+            trial = sweep.trial(title)
+            if trial.number in ended:
+                return
+            if has_failed and trial.status == "unfinished":
+                trial.status, trial.cause = "failed", f"its driver died; see {sweep.location / LOG_FILE}"
+                sweep.save(trial)
+            if trial.status != "unfinished":
+                ended.add(trial.number)
             result = trial.cause or (f"score {trial.validation['score']:.2f}" if trial.validation else "no score yet")
-            say(f"Trial {trial.number} ({trial.name}) {trial.status}: {result}")
-            for notice in trial.notices:
-                say(f"  {notice}")
+            say(f"{title} {trial.status}: {result}")
             update(len(ended), "")
 
         update(len(ended), "")
-        run_trials(sweep, _run_trial, concurrency, tracking_uri(), on_end)
+        if not all(trial.is_done for trial in planned_trials(sweep)):
+            run_trials(sweep, partial(_run_trial, sweep), concurrency, on_result, on_end)
     return ranked(sweep.trials())
 
 
-def _run_trial(
-    sweep: Sweep, trial: Trial, report: Callable[[dict[str, float]], None], asked_to_stop: Callable[[], str | None]
-) -> None:
+def _progress_line(result: dict[str, Any]) -> str:
+    parts = [f"step {result['step']}", f"loss {result['loss']:.3f}"]
+    if not math.isnan(result["score"]):
+        parts.append(f"score {result['score']:.2f}")
+    return ", ".join([*parts, f"{duration(60 * result['minutes_left'])} left"])
+
+
+def _run_trial(sweep: Sweep, title: str, report: _Report, asked_to_stop: Callable[[], str | None]) -> None:
+    """A sweep resumes from its trials' own files, and not from Tune's pickles, which another release may not read.
+
+    So each trial first reports its stored scores again. Then the searcher, ASHA and Tune's results know them all.
+    """
+    trial = sweep.trial(title)
+    for budget_used, score in trial.history:
+        report({"score": score, "budget_used": budget_used, "replayed": True})
+    if not trial.is_done and not asked_to_stop():
+        _train(sweep, trial, report, asked_to_stop)
+    # Tune and Optuna go by a trial's last result, so that one has the best model's scores.
+    report({"score": math.nan, **trial.validation, "step": trial.steps, "status": trial.status})
+    if trial.status == "failed":
+        raise RaysumError(trial.cause)
+
+
+def _train(sweep: Sweep, trial: Trial, report: _Report, asked_to_stop: Callable[[], str | None]) -> None:
+    # Tune wants a score in every result, so each repeats the latest.
+    score, reported_at = math.nan, -math.inf
+
     def reason_to_stop(event: Event) -> str | None:
-        # An early truncation stage scores low by design, so it isn't judged. Nor is a trial that has already ended.
-        if isinstance(event, Validated) and event.at_full_length and event.budget_used < 1:
-            trial.history.append((event.budget_used, event.metrics["val/score"]))
-            sweep.save(trial)
-            report({"budget_used": event.budget_used, "score": event.metrics["val/score"]})
-        if isinstance(event, Notice):
-            trial.notices.append(event.text)
+        nonlocal score, reported_at
+        match event:
+            case Notice(text):
+                trial.notices.append(text)
+                report({"score": score, "notice": text})
+            case Progress(step, metrics) if time.monotonic() - reported_at >= _SECONDS_BETWEEN_REPORTS:
+                reported_at = time.monotonic()
+                loss, minutes_left = metrics["train/loss"], metrics["speed/minutes_left"]
+                report({"score": score, "step": step, "loss": loss, "minutes_left": minutes_left})
+            case Validated(step, metrics):
+                score = metrics["val/score"]
+                result = {"score": score, "step": step}
+                # ASHA judges only results with `budget_used`. An early truncation stage scores low by design, so it
+                # isn't judged. Nor is a trial that has already ended.
+                if event.at_full_length and event.budget_used < 1:
+                    result["budget_used"] = event.budget_used
+                    trial.history.append((event.budget_used, score))
+                    sweep.save(trial)
+                report(result)
         return asked_to_stop()
 
-    trial.cause, trial.notices = "", []
+    trial.status, trial.cause, trial.notices = "unfinished", "", []
+    sweep.save(trial)
+    report({"score": score, "notice": "starting"})
     try:
         trial.steps = train_model(sweep.config_of(trial), Supervisor(sweep.location, reason_to_stop)).steps
         trial.status = "finished"
@@ -120,6 +180,8 @@ def _run_trial(
         trial.steps, trial.status = stop.step, "pruned" if stop.reason == "pruned" else "unfinished"
     except (RaysumError, OSError) as error:
         trial.status, trial.cause = "failed", describe(error)
+    except Exception as error:  # Whatever is wrong with one trial, the sweep goes on. The trial's log has the details.
+        trial.status, trial.cause = "failed", first_line(error)
     if best := sweep.folder(trial).best():
         trial.validation = best["validation"]
     sweep.save(trial)
@@ -146,7 +208,8 @@ def _review(record: Record, sweep: Sweep, trials: Sequence[Trial]) -> None:
     folder = sweep.folder(best)
     if folder.samples.exists():
         record.table("samples.json", folder.samples.read_json(), replace=True)
-    record.metrics(0, {f"best/{name}": value for name, value in best.validation.items()})
+    # A step is recorded only once, and a sweep that has grown may have another best trial.
+    record.metrics(len(scored), {f"best/{name}": value for name, value in best.validation.items()})
     note = f"Best of {len(trials)} trials: **{best.name}**, with a validation score of {best.validation['score']:.2f}."
     where = "The Artifacts tab has the ranking, a plot for each searched key, sample summaries and the best model."
     record.describe({}, {"raysum.best_trial": best.name, "mlflow.note.content": f"{note} {where}"})

@@ -1,189 +1,140 @@
-"""A sweep's trials on Ray Tune. Each is an ordinary training run, driven from the sweep's own node.
+"""A sweep's trials on Ray Tune. Each is an ordinary training run, driven from the sweep's own node."""
 
-Tune's way of stopping a trial is to kill it, which would leak its workers and leave its MLflow run open. So a trial is
-asked instead, through a file in a folder of that node, and winds itself down.
-"""
-
+import json
 import os
 import tempfile
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from collections.abc import Callable
 from pathlib import Path
-from types import SimpleNamespace
 from typing import Any
 
 import ray
+from optuna.samplers import TPESampler
 from ray import tune
-from ray.tune.progress_reporter import TrialProgressCallback
-from ray.tune.schedulers import ASHAScheduler, FIFOScheduler
-from ray.tune.search import Searcher
+from ray.tune.logger import JsonLoggerCallback
+from ray.tune.search import BasicVariantGenerator, ConcurrencyLimiter
+from ray.tune.search.optuna import OptunaSearch
 
-from raysum.config.sweep import AshaConfig
-from raysum.distributed.interrupts import deferred_interrupt
+from raysum.config.sweep import Range
+from raysum.distributed.tune_private import Admission, GentleAsha
 from raysum.environment import apply_environment, variables
-from raysum.errors import first_line
+from raysum.interrupts import deferred_interrupt
 from raysum.logs import gather_libraries
-from raysum.sweeps.search import suggest, trial_count
-from raysum.sweeps.trials import Sweep, Trial
+from raysum.sweeps.search import planned_trials
+from raysum.sweeps.trials import TUNE_FOLDER, Sweep, Trial
+from raysum.tracking.store import tracking_uri
 
-_TUNE_SETTINGS = {
-    "TUNE_DISABLE_SIGINT_HANDLER": "1",
-    "TUNE_DISABLE_AUTO_CALLBACK_LOGGERS": "1",
-    "TUNE_DISABLE_STRICT_METRIC_CHECKING": "1",
-    "RAY_CHDIR_TO_TRIAL_DIR": "0",
-    "RAY_AIR_NEW_OUTPUT": "0",
-}
+_SETTINGS = {"TUNE_DISABLE_SIGINT_HANDLER": "1", "TUNE_DISABLE_AUTO_CALLBACK_LOGGERS": "1", "RAY_AIR_NEW_OUTPUT": "0"}
+# Until this many trials have a score, Optuna draws at random.
+_RANDOM_START = 4
 
-
-RunTrial = Callable[[Sweep, Trial, Callable[[dict[str, float]], None], Callable[[], str | None]], None]
-"""Takes the trial, a function that reports a score to ASHA, and one that says whether and why to stop."""
+RunTrial = Callable[[str, Callable[[dict[str, Any]], None], Callable[[], str | None]], None]
+"""Takes a trial's title, a function that reports a result to Tune, and one that says whether and why to stop."""
+OnResult = Callable[[str, dict[str, Any]], None]
+OnEnd = Callable[[str, bool], None]
 
 
-@dataclass(frozen=True)
-class _Job:
-    """What every trial is given."""
-
-    sweep: Sweep
-    run: RunTrial
-    requests: Path
-    environment: Mapping[str, str]
-    working_folder: Path
-
-    def trial(self, number: int) -> Trial:
-        return next(trial for trial in self.sweep.trials() if trial.number == number)
-
-    @property
-    def stop_file(self) -> Path:
-        return self.requests / "stop"
-
-    def prune_file(self, number: int) -> Path:
-        return self.requests / f"prune-{number}"
+def _plain(value: Any) -> Any:
+    """A value may be a whole block of the config, which the searchers can take only as text."""
+    return json.dumps(value, sort_keys=True) if isinstance(value, dict | list) else value
 
 
-def _run_trial(suggestion: dict[str, int], job: _Job) -> None:
-    apply_environment()
-    os.environ.update(job.environment)
-    # A config may name a model by a relative path.
-    os.chdir(job.working_folder)
-    trial = job.trial(suggestion["number"])
-
-    def reason_to_stop() -> str | None:
-        if job.prune_file(trial.number).exists():
-            return "pruned"
-        return "interrupted" if job.stop_file.exists() else None
-
-    job.run(job.sweep, trial, tune.report, reason_to_stop)
+def _domain(values: list[Any] | Range, search: str) -> Any:
+    if isinstance(values, list):
+        return (tune.grid_search if search == "grid" else tune.choice)([_plain(value) for value in values])
+    if isinstance(values.low, int) and isinstance(values.high, int):
+        return (tune.lograndint if values.log else tune.randint)(values.low, values.high + 1)
+    return (tune.loguniform if values.log else tune.uniform)(values.low, values.high)
 
 
-class _Suggestions(Searcher):
-    """The trials that aren't done yet, in order."""
-
-    def __init__(self, job: _Job) -> None:
-        super().__init__(metric="score", mode="max")
-        self._job = job
-        done = {trial.number for trial in job.sweep.trials() if trial.is_done}
-        self.waiting = [number for number in range(trial_count(job.sweep.settings)) if number not in done]
-
-    def suggest(self, trial_id: str) -> Any:
-        if not self.waiting or self._job.stop_file.exists():
-            return Searcher.FINISHED
-        sweep, number = self._job.sweep, self.waiting.pop(0)
-        known = sweep.trials()
-        if all(trial.number != number for trial in known):
-            sweep.save(Trial(number, suggest(sweep.settings, sweep.base.seed, number, known)))
-        return {"number": number}
-
-    def on_trial_complete(self, trial_id: str, result: Any = None, error: bool = False) -> None:
-        """Each trial stores its own result."""
-
-    def get_state(self) -> dict[str, Any]:
-        return {}
+def _searcher(sweep: Sweep, trials: list[Trial]) -> Any:
+    known = [{key: _plain(value) for key, value in trial.values.items()} for trial in trials if trial.values]
+    # With the seed that it began with, a resumed sweep would draw its first values again.
+    seed = (sweep.base.seed * 100_003 + len(known)) % 2**32
+    if sweep.settings.search != "optuna":
+        return BasicVariantGenerator(points_to_evaluate=known, random_state=seed)
+    sampler = TPESampler(seed=seed, n_startup_trials=_RANDOM_START)
+    return ConcurrencyLimiter(OptunaSearch(points_to_evaluate=known, sampler=sampler), max_concurrent=1)
 
 
-class _Asha(FIFOScheduler):
-    """Asks Ray's ASHA for its verdict, but never lets Tune kill a trial: one that is behind is asked to stop."""
-
-    def __init__(self, job: _Job, config: AshaConfig) -> None:
-        super().__init__()
-        self._job = job
-        self._judge = ASHAScheduler(
-            time_attr="budget_used",
-            metric="score",
-            mode="max",
-            max_t=1,
-            grace_period=config.grace,
-            reduction_factor=config.reduction,
-            stop_last_trials=False,
-        )
-        # A resumed sweep judges new trials against the earlier ones too.
-        for trial in job.sweep.trials():
-            for budget_used, score in trial.history:
-                self._is_behind(trial.number, {"budget_used": budget_used, "score": score})
-
-    def _is_behind(self, number: int, result: dict[str, Any]) -> bool:
-        trial = SimpleNamespace(trial_id=number)
-        self._judge.on_trial_add(None, trial)
-        return self._judge.on_trial_result(None, trial, result) == self.STOP
-
-    def on_trial_result(self, tune_controller: Any, trial: Any, result: dict[str, Any]) -> str:
-        if self._is_behind(trial.config["number"], result):
-            self._job.prune_file(trial.config["number"]).touch()
-        return self.CONTINUE
+def _enrol(sweep: Sweep, trial: Trial, config: dict[str, Any]) -> str:
+    """Store the values that Tune gave a trial. Returns the name by which Tune knows it."""
+    for key, values in sweep.settings.space.items():
+        choices = {} if isinstance(values, Range) else {_plain(value): value for value in values}
+        trial.values.setdefault(key, choices.get(config[key], config[key]))
+    if not trial.is_done:
+        sweep.save(trial)
+    return trial.title
 
 
-class _Quiet(TrialProgressCallback):
-    """Takes the place of Tune's own, which prints a line for a finished trial at any verbosity."""
+def _trainable(run: RunTrial, name: str, requests: Path) -> Any:
+    working_folder = Path.cwd()
 
-    def on_trial_complete(self, *args: Any, **info: Any) -> None:
-        pass
+    def run_trial(config: dict[str, Any], environment: dict[str, str]) -> None:
+        apply_environment()
+        os.environ.update(environment)
+        # A config may name a model by a relative path.
+        os.chdir(working_folder)
+        context = tune.get_context()
+        asks = {"pruned": requests / context.get_trial_id(), "interrupted": requests / "stop"}
+        run(context.get_trial_name(), tune.report, lambda: next((why for why in asks if asks[why].exists()), None))
+
+    # Ray shows the trials' actors under the function's name.
+    run_trial.__name__ = f"{name}-trial"
+    # These may hold a password, so they go through the object store, and not into Tune's files or a runtime_env.
+    environment = {name: value for name, value in os.environ.items() if name.startswith("MLFLOW_")}
+    trainable = tune.with_parameters(run_trial, environment=environment | {"MLFLOW_TRACKING_URI": tracking_uri()})
+    # A trial's driver asks for no CPU, because on a small machine the workers need them all.
+    on_this_node = tune.PlacementGroupFactory([{f"node:{ray.util.get_node_ip_address()}": 0.001}])
+    return tune.with_resources(trainable, on_this_node)
 
 
-class _Endings(tune.Callback):
-    def __init__(self, job: _Job, on_end: Callable[[Trial], None]) -> None:
-        self._job = job
-        self._on_end = on_end
+class _Follower(tune.Callback):
+    def __init__(self, on_result: OnResult, on_end: OnEnd) -> None:
+        self._on_result, self._on_end = on_result, on_end
+
+    def __getstate__(self) -> None:
+        """Tune pickles its callbacks, and a progress bar can't be pickled."""
+
+    def on_trial_result(self, iteration: int, trials: Any, trial: Any, result: dict[str, Any], **info: Any) -> None:
+        self._on_result(str(trial), result)
 
     def on_trial_complete(self, iteration: int, trials: Any, trial: Any, **info: Any) -> None:
-        self._on_end(self._job.trial(trial.config["number"]))
+        self._on_end(str(trial), False)
 
     def on_trial_error(self, iteration: int, trials: Any, trial: Any, **info: Any) -> None:
-        """The trial's driver died and could record nothing, so its failure is recorded here."""
-        sweep, lost = self._job.sweep, self._job.trial(trial.config["number"])
-        error = trial.get_error()
-        lost.status, lost.cause = "failed", first_line(getattr(error, "cause", None) or error)
-        sweep.save(lost)
-        self._on_end(lost)
+        self._on_end(str(trial), True)
 
 
-@variables(_TUNE_SETTINGS)
-def run_trials(
-    sweep: Sweep, run: RunTrial, concurrency: int, tracking_uri: str, on_end: Callable[[Trial], None]
-) -> None:
-    """Run every trial that isn't done. After Ctrl-C, the running ones save a checkpoint and no more start."""
+@variables(_SETTINGS)
+def run_trials(sweep: Sweep, run: RunTrial, concurrency: int, on_result: OnResult, on_end: OnEnd) -> None:
+    """After Ctrl-C or SIGTERM, the running trials save a checkpoint and no more start."""
     gather_libraries()
-    # These are handed over in memory, and not in Ray's runtime environment, because they may hold a password.
-    environment = {name: value for name, value in os.environ.items() if name.startswith("MLFLOW_")}
-    environment["MLFLOW_TRACKING_URI"] = tracking_uri
-    with tempfile.TemporaryDirectory(prefix="raysum-tune-") as scratch:
-        job = _Job(sweep, run, Path(scratch), environment, Path.cwd())
-        suggestions = _Suggestions(job)
-        if not suggestions.waiting:
-            return
-        # A trial's driver asks for no CPU, because on a small machine the workers need them all.
-        on_this_node = tune.PlacementGroupFactory([{f"node:{ray.util.get_node_ip_address()}": 0.001}])
+    settings, trials = sweep.settings, planned_trials(sweep)
+    (sweep.location / TUNE_FOLDER).remove()
+    filesystem, path = sweep.location.resolve()
+    with tempfile.TemporaryDirectory(prefix="raysum-tune-") as folder:
+        requests, waiting = Path(folder), iter(trials)
+        admission = Admission(_searcher(sweep, trials), concurrency, sum(t.is_done for t in trials), requests / "stop")
         tuner = tune.Tuner(
-            tune.with_resources(tune.with_parameters(_run_trial, job=job), on_this_node),
+            _trainable(run, sweep.location.name, requests),
+            param_space={key: _domain(values, settings.search) for key, values in settings.space.items()},
             tune_config=tune.TuneConfig(
-                search_alg=suggestions,
-                scheduler=_Asha(job, sweep.settings.asha) if sweep.settings.asha else None,
-                num_samples=len(suggestions.waiting),
-                max_concurrent_trials=concurrency,
+                metric="score",
+                mode="max",
+                search_alg=admission.search,
+                scheduler=GentleAsha(requests, settings.asha) if settings.asha else None,
+                num_samples=len(trials),
+                reuse_actors=True,
+                trial_name_creator=lambda trial: _enrol(sweep, next(waiting), trial.config),
+                trial_dirname_creator=lambda trial: str(trial).split()[1].zfill(3),
             ),
             run_config=tune.RunConfig(
-                name="sweep", storage_path=scratch, verbose=0, callbacks=[_Quiet(), _Endings(job, on_end)]
+                name=TUNE_FOLDER,
+                storage_path=path,
+                storage_filesystem=filesystem,
+                verbose=0,
+                callbacks=[admission, JsonLoggerCallback(), _Follower(on_result, on_end)],
             ),
         )
-        with deferred_interrupt(job.stop_file.touch):
+        with deferred_interrupt((requests / "stop").touch):
             tuner.fit()
-        if job.stop_file.exists():
-            raise KeyboardInterrupt

@@ -12,6 +12,9 @@ from raysum.storage.formats import RUN, SWEEP, TRIAL
 from raysum.storage.location import Location
 from raysum.training.run_folder import TRACKING_FILE, RunFolder, describe_changes, run_changes
 
+TUNE_FOLDER = "ray-tune"
+_OUR_FOLDERS = ("model", "trials", "scratch", TUNE_FOLDER)
+
 Status = Literal["unfinished", "finished", "pruned", "failed"]
 
 
@@ -37,6 +40,10 @@ class Trial:
     @property
     def name(self) -> str:
         return ", ".join(f"{key.removeprefix('model.')}={show_value(value)}" for key, value in self.values.items())
+
+    @property
+    def title(self) -> str:
+        return f"Trial {self.number} ({self.name})"
 
 
 def show_value(value: Any) -> str:
@@ -89,6 +96,9 @@ class Sweep:
         found = [Trial(**TRIAL.read(folder)) for folder in (self.location / "trials").children() if TRIAL.is_at(folder)]
         return sorted(found, key=lambda trial: trial.number)
 
+    def trial(self, title: str) -> Trial:
+        return next(trial for trial in self.trials() if trial.title == title)
+
     def claim(self, fingerprint: str) -> None:
         """Start or resume this sweep in its folder. Refuses any other sweep's or run's."""
         if SWEEP.is_at(self.location):
@@ -107,7 +117,7 @@ class Sweep:
             if changes:
                 (self.location / "trials").remove()
                 (self.location / TRACKING_FILE).remove()
-        elif RUN.is_at(self.location) or any((self.location / n).exists() for n in ("model", "trials", "scratch")):
+        elif RUN.is_at(self.location) or any((self.location / name).exists() for name in _OUR_FOLDERS):
             raise UsageError(f"output: {self.location} holds something other than a sweep; choose another output")
         content = {"config": self.base.model_dump(mode="json"), "sweep": self.settings.model_dump(mode="json")}
         SWEEP.write(self.location, {**content, "corpus_fingerprint": fingerprint})

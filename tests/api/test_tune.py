@@ -2,11 +2,13 @@
 
 import json
 import os
+import re
 import signal
 
 import mlflow
 import pytest
 import yaml
+from ray import tune
 
 from raysum import Summarizer
 from raysum.api.configs import load_training_config
@@ -70,6 +72,21 @@ def test_it_leaves_a_ranking_the_best_config_and_the_best_model(sweep):
     assert load_training_config(output / "best.yaml").model.alpha == 1
     paper = make_paper(77)
     assert Summarizer.load(output / "model").summarize(paper, sentences=4).text == paper.reference
+
+
+def test_its_log_has_the_link_first_and_then_each_trials_progress(sweep):
+    output, result, _, _ = sweep
+    assert result.stderr.startswith(f"MLflow: {output.parent}/mlflow.db. To follow the run: raysum ui\n")
+    assert re.search(r"^Trial 2 \(alpha=0\): step \d+, loss \d\.\d{3}, \d+ \w+ left$", result.stderr, re.MULTILINE)
+    assert "Trial 0" not in result.stderr
+
+
+def test_tunes_own_results_have_every_trial_with_its_values_and_score(sweep):
+    output = sweep[0]
+    results = tune.ResultGrid(tune.ExperimentAnalysis(output / "ray-tune"))
+    found = {result.config["model.alpha"]: (result.metrics["status"], bool(result.error)) for result in results}
+    assert found == {1: ("finished", False), 7: ("failed", True), 0: ("pruned", False)}
+    assert results.get_best_result("score", "max").metrics["score"] == trial(output, 0)["validation"]["score"]
 
 
 def test_mlflow_has_a_parent_and_a_child_per_trial_with_true_statuses(sweep):

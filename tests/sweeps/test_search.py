@@ -5,7 +5,7 @@ import pytest
 from raysum import UsageError
 from raysum.api.configs import load_sweep
 from raysum.storage.formats import MODEL
-from raysum.sweeps.search import suggest, trial_count
+from raysum.sweeps.search import planned_trials
 from raysum.sweeps.trials import Trial
 
 
@@ -13,33 +13,22 @@ def sweep(output="out", overrides=(), **block):
     return load_sweep({"corpus": "c", "output": str(output), "max_steps": 5, "sweep": block}, overrides)
 
 
-def run(settings, score):
-    trials = []
-    for number in range(trial_count(settings)):
-        values = suggest(settings, 0, number, trials)
-        trials.append(Trial(number, values, "finished", validation={"score": score(values)}))
-    return [trial.values for trial in trials]
-
-
-def test_a_grid_has_every_combination_once():
-    settings = sweep(space={"model.alpha": [0, 1], "optimizer": {"name": ["adam", "adagrad"]}}).settings
-    points = [tuple(values.values()) for values in run(settings, lambda values: 0)]
+def test_a_grid_has_every_combination_once(tmp_path):
+    grid = sweep(tmp_path, space={"model.alpha": [0, 1], "optimizer": {"name": ["adam", "adagrad"]}})
+    points = [tuple(trial.values.values()) for trial in planned_trials(grid)]
     assert points == [(0, "adam"), (0, "adagrad"), (1, "adam"), (1, "adagrad")]
 
 
-def test_random_search_is_seeded_and_keeps_to_its_ranges():
-    space = {"optimizer.lr": {"low": 1e-5, "high": 1e-1, "log": True}, "batch_size": {"low": 2, "high": 4}}
-    settings = sweep(space=space, search="random", trials=30).settings
-    drawn = run(settings, lambda values: 0)
-    assert drawn == run(settings, lambda values: 1)
-    assert {values["batch_size"] for values in drawn} == {2, 3, 4}
-    assert 8 < sum(values["optimizer.lr"] < 1e-3 for values in drawn) < 22
-
-
-def test_optuna_closes_in_on_the_best_value():
-    space = {"model.alpha": {"low": 0.0, "high": 1.0}, "deepspeed": [{"zero_stage": 1}, {"zero_stage": 2}]}
-    drawn = run(sweep(space=space, search="optuna", trials=30).settings, lambda v: -abs(v["model.alpha"] - 0.8))
-    assert sum(abs(values["model.alpha"] - 0.8) < 0.15 for values in drawn[-15:]) >= 9
+def test_done_trials_come_first_and_a_lower_count_drops_only_unfinished_ones(tmp_path):
+    search = sweep(tmp_path, space={"seed": {"low": 0, "high": 9}}, search="random", trials=3)
+    for number, status in {1: "failed", 2: "pruned", 3: "unfinished", 4: "finished"}.items():
+        search.save(Trial(number, {"seed": number}, status))
+    assert [(trial.number, trial.values) for trial in planned_trials(search)] == [
+        (2, {"seed": 2}),
+        (4, {"seed": 4}),
+        (1, {"seed": 1}),
+        (0, {}),
+    ]
 
 
 def test_an_override_replaces_a_keys_values():
