@@ -104,8 +104,10 @@ class _Encoder(nn.Module):
         last = mask.sum(dim=1) - 1
         # These flat indices reverse each row's words and leave its padding after them, where it affects no word.
         mirror = (torch.where(mask, last[:, None] - steps, steps) + rows[:, None] * len(steps)).flatten()
-        rightward = self.rightward(words)[0]
-        leftward = self.leftward(words.flatten(0, 1).index_select(0, mirror).view_as(words))[0]
+        # A CPU's autocast picks a half-precision LSTM kernel even where the processor lacks the instructions for it.
+        with torch.autocast("cpu", enabled=False):
+            rightward = self.rightward(words)[0]
+            leftward = self.leftward(words.flatten(0, 1).index_select(0, mirror).view_as(words))[0]
         final = torch.cat([rightward[rows, last], leftward[rows, last]], dim=1)
         states = torch.cat([rightward, leftward.flatten(0, 1).index_select(0, mirror).view_as(rightward)], dim=2)
         hidden, cell = self.reduce(final).relu().chunk(2, dim=1)
