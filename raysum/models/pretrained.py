@@ -1,4 +1,4 @@
-"""Loading from the Hugging Face hub or a folder, with errors that a user can act on."""
+"""Hugging Face's models: loading one, with errors that a user can act on, and what differs between releases."""
 
 from pathlib import Path
 from typing import Any
@@ -14,3 +14,9 @@ def from_pretrained(loader: Any, name: str, key: str, **options: Any) -> Any:
         return loader.from_pretrained(Path(name).expanduser() if name.startswith("~") else name, **options)
     except Exception as error:  # The hub client and each model class raise their own kinds.
         raise UsageError(f"{key}: can't load {name!r} as a folder or a hub model ({first_line(error)})") from None
+
+
+def recompute_activations(model: Any) -> None:
+    # Older releases of transformers have only the second name, which newer ones deprecate.
+    enable = getattr(model, "activation_checkpointing_enable", None) or model.gradient_checkpointing_enable
+    enable({"use_reentrant": False})

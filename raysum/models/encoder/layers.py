@@ -9,6 +9,7 @@ from torch.nn import functional
 from torch.utils.checkpoint import checkpoint
 
 from raysum.config.extractor import NetworkConfig
+from raysum.models.pretrained import recompute_activations
 
 
 def sinusoids(length: int, size: int, device: torch.device) -> Tensor:
@@ -62,7 +63,7 @@ class SentenceModel(nn.Module):
     def checkpoint_activations(self) -> None:
         self.recompute = True
         if self.pretrained is not None and self.pretrained.supports_gradient_checkpointing:
-            self.pretrained.activation_checkpointing_enable({"use_reentrant": False})
+            recompute_activations(self.pretrained)
 
     def in_context(self, vectors: Tensor, present: Tensor) -> Tensor:
         """Update each sentence's vector with what the other sentences of its paper say.

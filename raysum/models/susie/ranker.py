@@ -50,5 +50,5 @@ class Ranker:
             digest.update(weight.float().cpu().numpy().tobytes())
         return digest.hexdigest()
 
-    def score(self, papers: Sequence[Paper], device: torch.device | str = "cpu") -> list[np.ndarray]:
+    def score(self, papers: Sequence[Paper], device: torch.device | str) -> list[np.ndarray]:
         return self._task.score(self._model.to(device), [paper.without_abstract() for paper in papers])

@@ -41,6 +41,7 @@ class SusieTask(Task):
     def __init__(self, config: SusieConfig, codec: Codec, ranker: Ranker | None) -> None:
         codec.check_lengths(config)
         self.config, self.codec, self._ranker = config, codec, ranker
+        self.examples_device = "cpu" if ranker else None
         self._frames = {kind: [np.array(ids, dtype=np.int32) for ids in codec.frame(kind)] for kind in _KINDS}
 
     @classmethod
@@ -76,7 +77,7 @@ class SusieTask(Task):
         pairs = pair_sections(paper, self.config.pairing)
         if not pairs:
             return []
-        scores = self._ranker.score([paper])[0] if self._ranker else None
+        scores = self._ranker.score([paper], self.examples_device or "cpu")[0] if self._ranker else None
         examples: list[Example] = []
         for group in [pairs] if self.config.flat else [[pair] for pair in pairs]:
             unlisted: Unlisted = {}

@@ -1,5 +1,10 @@
+import json
+import shutil
+from copy import deepcopy
+
 import numpy as np
 import pytest
+import sentencepiece
 import torch
 from pydantic import ValidationError
 from tokenizers import Tokenizer, decoders, models, pre_tokenizers, processors, trainers
@@ -229,6 +234,22 @@ def test_an_extractor_chooses_the_source(extractor, monkeypatch):
     assert task.examples_key() != create(source_length=7)[0].examples_key()
 
 
+def test_an_extractor_scores_examples_on_the_device_that_the_task_is_given(extractor, monkeypatch):
+    devices = []
+
+    def note_device(model, papers):
+        devices.append(next(model.parameters()).device.type)
+        return [np.ones(len(paper.sentences)) for paper in papers]
+
+    monkeypatch.setattr(extractor[0], "score", note_device)
+    task, _ = create((extractor[0], deepcopy(extractor[1])), extractor="folder")
+    assert (task.examples_device, create()[0].examples_device) == ("cpu", None)
+    task.examples(PAPERS[0])
+    task.examples_device = "meta"
+    task.examples(PAPERS[0])
+    assert devices == ["cpu", "meta"]
+
+
 def test_coverage_starts_out_as_the_pointer_it_continues(trained):
     task, model = create(trained, architecture="coverage", init_from="folder", coverage_weight=0.5)
     assert task.codec.words == trained[0].codec.words
@@ -263,6 +284,24 @@ def test_a_pretrained_model_loses_no_character(family, checkpoints):
     assert not set(ids) & set(task.codec.banned)
     assert max(ids) < model.pretrained.get_input_embeddings().num_embeddings
     assert task.codec.decode(task.codec.frame("results")[0], {}).endswith("summarize results:")
+
+
+def test_a_tokenizer_may_come_as_a_sentencepiece_model_alone(checkpoints, tmp_path):
+    folder = shutil.copytree(checkpoints["pegasus"], tmp_path / "pegasus", ignore=shutil.ignore_patterns("tokenizer*"))
+    (folder / "tokenizer_config.json").write_text(json.dumps({"tokenizer_class": "PegasusTokenizer"}))
+    with (folder / "spiece.model").open("wb") as file:
+        sentencepiece.SentencePieceTrainer.train(
+            sentence_iterator=(sentence.text for paper in PAPERS for sentence in paper.sentences),
+            model_writer=file,
+            vocab_size=60,
+            pad_id=0,
+            eos_id=1,
+            unk_id=2,
+            bos_id=-1,
+            minloglevel=2,
+        )
+    task, _ = create(**pretrained(checkpoints, "pegasus") | {"pretrained": str(folder), "source_length": 16})
+    assert task.codec.decode(task.codec.encode("The drug is safe.", {}), {}) == "The drug is safe."
 
 
 def test_a_pretrained_model_takes_the_dropout_and_skips_no_layer(checkpoints):

@@ -10,6 +10,7 @@ from torch.nn import functional
 from transformers import DynamicCache, EncoderDecoderCache
 from transformers.modeling_outputs import BaseModelOutput
 
+from raysum.models.pretrained import recompute_activations
 from raysum.models.susie.networks.padding import source_mask
 from raysum.models.susie.networks.shared_sources import share_sources_between_beams
 
@@ -24,10 +25,13 @@ class PretrainedSeq2Seq(nn.Module):
         self.shares_sources = share_sources_between_beams(pretrained)
         windows = getattr(pretrained.config, "attention_window", 1)
         self._window = windows if isinstance(windows, int) else max(windows)
-        self._has_global_attention = "global_attention_mask" in inspect.signature(pretrained.forward).parameters
+        arguments = inspect.signature(pretrained.forward).parameters
+        self._has_global_attention = "global_attention_mask" in arguments
+        # transformers has renamed this argument, and an older release would ignore the new name without a word.
+        self.cache_argument = "past_key_values" if "past_key_values" in arguments else "cache"
 
     def checkpoint_activations(self) -> None:
-        self.pretrained.activation_checkpointing_enable({"use_reentrant": False})
+        recompute_activations(self.pretrained)
 
     def forward(self, source: Tensor, source_lengths: Tensor, target: Tensor, positions: Tensor) -> dict[str, Tensor]:
         read = torch.cat([self.prompt.expand(len(target), -1), target[:, :-1]], dim=1)
@@ -85,7 +89,7 @@ class _Decoder:
             encoder_outputs=BaseModelOutput(last_hidden_state=self._states),
             attention_mask=self._mask,
             decoder_input_ids=tokens,
-            cache=self._cache,
             use_cache=True,
+            **{self._model.cache_argument: self._cache},
         ).logits
         return logits[:, -1].float().log_softmax(dim=1).unflatten(0, (-1, self._beams))
