@@ -23,7 +23,7 @@ class Step:
     name: str
     work: Work
     light: bool = False
-    """Whether it mostly waits for storage, and so needs no CPU of its own."""
+    """Whether it mostly waits for storage, and so needs no CPU of its own. Actors may be holding them all."""
 
 
 @dataclass(frozen=True)

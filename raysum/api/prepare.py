@@ -24,7 +24,7 @@ from raysum.distributed.session import ray_session
 from raysum.errors import RaysumError, UsageError
 from raysum.models.roles.labeller import labeller_fingerprint, load_labeller
 from raysum.progress import progress, say
-from raysum.readers.files.batches import CHUNK_BYTES, group_sources, source_table
+from raysum.readers.files.batches import group_sources, source_table
 from raysum.readers.files.names import split_of
 from raysum.readers.files.sources import Source, find_sources
 from raysum.steps import ModelStep, Step, Work
@@ -38,7 +38,7 @@ from raysum.tracking.models import locate_model
 _STAGING = ".raysum-unfinished"
 # Raise this when what is staged changes, so that the files that another release staged are never read.
 _STAGED_VERSION = 5
-_SMALLEST_BLOCK = 1 << 20
+_SMALLEST_BLOCK, _LARGEST_BLOCK = 1 << 20, 8 << 20
 _LABELLER_BATCH = 32
 
 
@@ -212,12 +212,12 @@ def _stage(staging: Staging, groups: list[list[Source]], staged: list[Piece], la
         Step("read", partial(staging.read, staged=tuple(staged)), light=True),
         Step("parse", staging.parse),
         _label_step(staging.settings, labeller),
-        Step("write", staging.write),
+        Step("write", staging.write, light=bool(labeller)),
     )
     tables = [source_table(number, group) for number, group in enumerate(groups)]
     # Large blocks cost the least, but every worker should get one.
     share = sum(source.size for group in groups for source in group) // max(total("CPU"), 1)
-    block_bytes = min(max(share, _SMALLEST_BLOCK), CHUNK_BYTES)
+    block_bytes = min(max(share, _SMALLEST_BLOCK), _LARGEST_BLOCK)
     pieces = set(staged)
     articles = reused = sum(map(staging.articles, staged))
     with progress("Reading and labelling") as update:

@@ -23,6 +23,7 @@ def _settings(block_bytes: int | None = None, ordered: bool = True) -> AbstractC
     context = DataContext.get_current().copy()
     context.execution_options.preserve_order = ordered
     context.target_max_block_size = block_bytes
+    context.per_stage_map_timing = True
     context.print_on_execution_start = False
     context.raise_original_map_exception = True
     # The second pattern is for Ray's Parquet reader, whose errors about a damaged page are not worth a retry.
@@ -33,8 +34,8 @@ def _settings(block_bytes: int | None = None, ordered: bool = True) -> AbstractC
     return DataContext.current(context)
 
 
-def _light_tasks() -> int:
-    return max(total("CPU") // 2, 1)
+def _light_tasks(blocks: int) -> int:
+    return min(max(total("CPU") // 2, 1), blocks)
 
 
 def map_tables(
@@ -71,7 +72,7 @@ def map_corpus(name: str, parts: Sequence[Slice], *steps: Step | ModelStep, bloc
                 fragment_scan_options=pyarrow.dataset.ParquetFragmentScanOptions(page_checksum_verification=True),
                 override_num_blocks=blocks,
                 num_cpus=0,
-                concurrency=min(_light_tasks(), len(parts)),
+                concurrency=_light_tasks(len(parts)),
             )
         yield from _run(name, dataset.limit(sum(map(len, parts))), steps, blocks)
     except RaysumError:
@@ -83,12 +84,10 @@ def map_corpus(name: str, parts: Sequence[Slice], *steps: Step | ModelStep, bloc
 
 
 def _run(name: str, dataset: Any, steps: Sequence[Step | ModelStep], blocks: int) -> Iterator[pa.Table]:
-    # Actors hold every CPU for as long as the job runs, so the tasks around them must do without.
-    beside_actors = any(isinstance(step, ModelStep) for step in steps)
-    for place, step in enumerate(steps, 1):
-        options = _actors(step, blocks) if isinstance(step, ModelStep) else _tasks(step, step.light or beside_actors)
-        # Ray fuses steps that ask for the same resources, and then counts and times them only as a whole.
-        dataset = dataset.map_batches(**options, batch_format="pyarrow", memory=place << 20)
+    # Ray fuses neighbours that need the same resources, so one task takes a block through all of them.
+    for step in steps:
+        options = _actors(step, blocks) if isinstance(step, ModelStep) else _tasks(step, blocks)
+        dataset = dataset.map_batches(**options, batch_format="pyarrow")
     dataset.set_name(name)
     try:
         yield from map(received, dataset.iter_batches(batch_size=None, batch_format="pyarrow", prefetch_batches=0))
@@ -99,15 +98,15 @@ def _run(name: str, dataset: Any, steps: Sequence[Step | ModelStep], blocks: int
     log.info("Ray Data's figures for %s:\n%s", name, dataset.stats())
 
 
-def _tasks(step: Step, light: bool) -> dict[str, Any]:
+def _tasks(step: Step, blocks: int) -> dict[str, Any]:
     from ray.data import TaskPoolStrategy
 
     def function(table: pa.Table) -> Iterator[pa.Table]:
         yield from Worker(step)(table)
 
     function.__name__ = step.name
-    pool = TaskPoolStrategy(size=_light_tasks() if light else None)
-    return {"fn": function, "batch_size": None, "compute": pool, "num_cpus": 0 if light else 1}
+    pool = TaskPoolStrategy(size=_light_tasks(blocks) if step.light else None)
+    return {"fn": function, "batch_size": None, "compute": pool, "num_cpus": 0 if step.light else 1}
 
 
 def _actors(step: ModelStep, blocks: int) -> dict[str, Any]:
@@ -121,6 +120,7 @@ def _actors(step: ModelStep, blocks: int) -> dict[str, Any]:
         "batch_size": step.batch_size,
         # The pool can make do with one actor, so the job runs on whatever is free of a shared cluster.
         "compute": ActorPoolStrategy(min_size=1, max_size=room, initial_size=min(blocks, room)),
-        "num_cpus": 1,
+        # Tasks are never fused into an actor on a GPU, so it leaves the CPUs to them.
+        "num_cpus": int(not step.gpu),
         "num_gpus": int(step.gpu),
     }

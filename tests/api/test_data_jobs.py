@@ -69,10 +69,9 @@ def test_prepare_equals_one_process_and_guards_what_is_there(archive, articles, 
     assert (sum(result.counts.values()), result.counts["rejected"]) == (736, 1)
     assert list(Corpus.open(result.corpus).papers("val")) == list(alone.papers("val"))
     assert Corpus.open(result.corpus).manifest["files"] == alone.manifest["files"]
-    counted = re.findall(
-        r"Operator \d+ MapBatches\((\w+)\):.*?rows per block:[^\n]* (\d+) total", log_of(tmp_path / "ray"), re.DOTALL
-    )
-    assert counted == [("read", "736"), ("parse", "736"), ("label", "736"), ("write", "736"), ("publish", "735")]
+    counted = re.findall(r"Operator [1-9] (\S+):(?s:.*?)rows per block:.* (\d+) total", log_of(tmp_path / "ray"))
+    steps = [(re.findall(r"\((\w+)\)", name), int(rows)) for name, rows in counted]
+    assert steps == [(["read"], 736), (["parse", "label", "write"], 736), (["publish"], 735)]
 
     assert raysum.prepare([archive, articles], tmp_path / "ray") == result
     with pytest.raises(UsageError, match="other inputs or settings"):
@@ -169,7 +168,7 @@ def test_tokenizing_gives_the_first_papers_examples_in_order(archive, model, tmp
     # Ray could take this name for a partition's, or a part of it for a URI's options.
     corpus = build_corpus([archive], tmp_path / "size=all #1?")
     tokenize(corpus, 250, Location.of(model), Location.of(tmp_path / "examples"))
-    task, found = Bundle.open(model).task(), Examples(tmp_path / "examples")
+    task, found = Bundle.open(Location.of(model)).task(), Examples(tmp_path / "examples")
     expected = [example for paper in corpus.papers("train", 250) for example in task.examples(paper)]
     assert found.sizes.tolist() == list(map(task.example_size, expected))
     for number, example in enumerate(expected):
