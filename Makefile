@@ -3,7 +3,10 @@ BIN := .venv/bin
 # The tests of one file share their Ray and their trained models, so a file stays in one process.
 PYTEST := $(BIN)/python -m pytest -n 2 --dist loadfile --no-loadscope-reorder
 
-.PHONY: install demo test quick lint constraints
+# The GPU kit installs nothing: it uses .venv if there is one, unless PYTHON is given.
+KIT_PYTHON := $(if $(filter file,$(origin PYTHON)),$(firstword $(wildcard $(BIN)/python) $(PYTHON)),$(PYTHON))
+
+.PHONY: install demo test test-gpu quick lint constraints
 
 install: .venv/.installed
 
@@ -25,6 +28,9 @@ lint: install
 
 test: lint
 	$(PYTEST)
+
+test-gpu:
+	$(KIT_PYTHON) -m pytest tests/gpu --gpu
 
 quick: install
 	$(PYTEST) -m "not slow"
