@@ -17,7 +17,8 @@ Run = Callable[..., Any]
 """Calls a function in the process, with the device as its first argument, and returns the result."""
 
 # The kit promises to work without these, so it fails here too if anything that it uses comes to import one.
-ABSENT = ("ray", "mlflow", "optuna", "moto", "hypothesis")
+# An older Trainer would also take the repository's folder `datasets` for Hugging Face's package.
+ABSENT = ("ray", "mlflow", "optuna", "moto", "hypothesis", "datasets")
 
 
 def why_no_gpu() -> str | None:
