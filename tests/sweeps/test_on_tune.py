@@ -88,10 +88,10 @@ def test_optuna_closes_in_on_the_best_of_the_stored_trials(search):
 
 def test_random_search_keeps_to_its_ranges_and_draws_new_values_on_resuming(search):
     space = {"optimizer.lr": {"low": 1e-5, "high": 1e-1, "log": True}, "batch_size": {"low": 2, "high": 4}}
-    first = search(space=space, search="random", trials=3)
-    trials = search(space=space, search="random", trials=12)
-    assert trials[:3] == first
+    first = search(space=space, search="random", trials=8)
+    trials = search(space=space, search="random", trials=20)
+    assert trials[:8] == first
     assert {trial.values["batch_size"] for trial in trials} == {2, 3, 4}
     rates = {trial.values["optimizer.lr"] for trial in trials}
-    assert len(rates) == 12
-    assert 3 <= sum(rate < 1e-3 for rate in rates) <= 9
+    assert len(rates) == 20
+    assert 5 < sum(rate < 1e-3 for rate in rates) < 15
