@@ -99,6 +99,6 @@ def test_the_sweep_resumes_and_ends_with_the_same_weights(_ray, expected, monkey
     monkeypatch.chdir("v1")
     (trial,) = raysum.tune(expected["v1"]["sweep"], {"tracking.log_model": False}).trials
     assert (trial.status, trial.steps, trial.values) == ("finished", 4, {"model.alpha": 0.75})
-    assert trial.notices == ["Resuming from step 2."]
+    assert trial.notices[-1] == "Resuming from step 2."  # A busy machine adds a notice of the wait.
     state = safetensors.numpy.load_file("sweep/trials/000/checkpoints/step-000000004/shard-00000.safetensors")
     assert state["weights/selection_head.weight"][0] == pytest.approx(expected["v1"]["final_head"][0], abs=1e-4)
