@@ -6,6 +6,7 @@ import transformers
 from raysum.models.encoder import pooling as windows
 from raysum.models.encoder import unpadded
 from raysum.models.encoder.windows import WindowPacker
+from raysum.models.pretrained import recompute_activations
 
 SIZES = {"hidden_size": 16, "num_hidden_layers": 2, "num_attention_heads": 2, "intermediate_size": 16}
 NO_DROPOUT = {"hidden_dropout_prob": 0.0, "attention_probs_dropout_prob": 0.0}
@@ -46,7 +47,7 @@ def test_vectors_and_gradients_equal_those_of_one_window_at_a_time(family, mean_
     if way == "as on a GPU":
         monkeypatch.setattr(unpadded, "_in_turn", unpadded._at_once)
     if way == "recomputed":
-        encoder.activation_checkpointing_enable({"use_reentrant": False})
+        recompute_activations(encoder)
     found = windows.pooled_sentences(encoder, **inputs)[inputs["present"]]
     expected = plain_vectors(reference, **inputs)
     torch.testing.assert_close(found, expected, atol=1e-5, rtol=0)
