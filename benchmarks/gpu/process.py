@@ -47,6 +47,8 @@ def _start(device: str) -> None:
     # Trainer would otherwise spread its batches over every GPU.
     first = os.environ.get("CUDA_VISIBLE_DEVICES", "0").split(",")[0]
     os.environ["CUDA_VISIBLE_DEVICES"] = first if device == "gpu" else ""
+    # Trainer imports DeepSpeed, which would print its own guess at the device into the table.
+    os.environ["DS_ACCELERATOR"] = "cuda" if device == "gpu" else "cpu"
     # DeepSpeed calls deprecated functions.
     warnings.simplefilter("ignore", FutureWarning)
     # Ray gives a worker one thread too.
