@@ -1,9 +1,12 @@
 """A worker's peak memory under each engine, through training, a validation and a checkpoint. It needs Linux.
 
-python -m benchmarks.memory CORPUS [LAYOUT...]
+python -m benchmarks.memory [LAYOUT...]
+
+The papers are made up and short. Activations are the same under every engine, and a long paper's would hide the rest.
 """
 
 import argparse
+import json
 import os
 import re
 import subprocess
@@ -24,7 +27,6 @@ CONFIG = {
     "device": "cpu",
     "max_steps": 3,
     "batch_size": 2,
-    "train_papers": 6,
     "model": {"encoder": "google-bert/bert-base-uncased", "window": 128, "layers": 4, "feed_forward": 2560},
     "validation": {"papers": 2},
     "tracking": {"log_model": False},
@@ -48,19 +50,32 @@ def peak_bytes(command: list[str], environment: dict[str, str]) -> int:
     return peak
 
 
+def write_papers(folder: Path) -> None:
+    for split in ("train", "val"):
+        texts = [
+            [f"Moss on {split} wall {wall} grew by {day} mm on day {day}." for day in range(20)] for wall in range(6)
+        ]
+        records = ({"id": text[0], "text": " ".join(text), "abstract": "Moss grew by 3 mm a day."} for text in texts)
+        (folder / split).mkdir(parents=True)
+        (folder / split / "papers.jsonl").write_text("".join(f"{json.dumps(record)}\n" for record in records))
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("corpus")
     parser.add_argument("layouts", nargs="*", default=list(LAYOUTS), help=", ".join(LAYOUTS))
     args = parser.parse_args()
     apply_environment()
-    for layout in args.layouts:
-        with tempfile.TemporaryDirectory(prefix="raysum-") as scratch:
-            config = Path(scratch, "config.yaml")
-            config.write_text(yaml.safe_dump(CONFIG | {"corpus": args.corpus, "output": f"{scratch}/run"}))
-            environment = os.environ | {"MLFLOW_TRACKING_URI": f"sqlite:///{scratch}/mlflow.db"}
-            peak = peak_bytes([sys.executable, "-m", "raysum", "train", str(config), LAYOUTS[layout]], environment)
-        print(f"{layout}: {peak / 1e9:.2f} GB", flush=True)
+    with tempfile.TemporaryDirectory(prefix="raysum-") as scratch:
+        config, command = Path(scratch, "config.yaml"), [sys.executable, "-m", "raysum"]
+        config.write_text(yaml.safe_dump(CONFIG | {"corpus": f"{scratch}/corpus"}))
+        write_papers(Path(scratch, "papers"))
+        subprocess.run([*command, "prepare", f"{scratch}/papers", "--out", f"{scratch}/corpus"], check=True)
+        environment = os.environ | {"MLFLOW_TRACKING_URI": f"sqlite:///{scratch}/mlflow.db"}
+        for layout in args.layouts:
+            peak = peak_bytes(
+                [*command, "train", str(config), f"output={scratch}/{layout}", LAYOUTS[layout]], environment
+            )
+            print(f"{layout}: {peak / 1e9:.2f} GB", flush=True)
 
 
 if __name__ == "__main__":

@@ -53,6 +53,8 @@ NO_INSTANCE_ROLE = {"AWS_EC2_METADATA_DISABLED": "true"}
 
 # By default glibc hands each large tensor's memory back to the kernel, and a CPU's next step is slow to get it again.
 KEEP_FREED_MEMORY = {"MALLOC_ARENA_MAX": "1", "MALLOC_MMAP_MAX_": "0", "MALLOC_TRIM_THRESHOLD_": str(4 << 30)}
+# ZeRO 3 is chosen to save memory, and all that it gathers and frees would leave glibc's heap full of gaps.
+RETURN_FREED_MEMORY = {"MALLOC_MMAP_THRESHOLD_": str(1 << 20)}
 
 # Ray and torch set these for themselves, and would leave them to every process that the user's program starts later.
 _LEFT_BEHIND = ("RAY_CLIENT_MODE", "PYTHONBREAKPOINT", "TORCHINDUCTOR_CACHE_DIR")

@@ -3,7 +3,7 @@
 import signal
 import threading
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 from raysum.progress import say
 
@@ -24,7 +24,8 @@ def deferred_interrupt(on_interrupt: Callable[[], None]) -> Iterator[None]:
             raise KeyboardInterrupt
         if not received:
             on_interrupt()
-            say(f"{signal.Signals(number).name}: saving a checkpoint and stopping. Ctrl-C now stops at once.")
+            with suppress(OSError):  # The same signal may have ended the program that reads our messages.
+                say(f"{signal.Signals(number).name}: saving a checkpoint and stopping. Ctrl-C now stops at once.")
         received.append(number)
 
     usual = {number: signal.signal(number, defer) for number in (signal.SIGINT, signal.SIGTERM)}

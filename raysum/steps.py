@@ -33,7 +33,7 @@ class ModelStep:
     name: str
     setup: Callable[[], Work]
     batch_size: int | None = None
-    """Without one, the function gets whole blocks. Ray demands one for a GPU."""
+    """Without one, the function gets whole blocks."""
     gpu: bool = False
 
 

@@ -8,6 +8,7 @@ deepspeed: {zero_stage: 2}
 activation_checkpointing: true
 max_steps: 50000
 batch_size: 4
+micro_batch_tokens: 12000
 model:
   task: extract
   encoder: allenai/longformer-base-4096

@@ -17,7 +17,7 @@ from raysum.storage.node_cache import cache_folder
 from raysum.training.examples import INDEX, write_index, write_part
 
 
-def tokenize(corpus: Corpus, limit: int | None, model: Location, examples: Location) -> None:
+def tokenize(corpus: Corpus, limit: int | None, model: Location, examples: Location, gpu: bool = False) -> None:
     """Fill `examples` from the first `limit` training papers, unless an earlier run has."""
     # Trials that start together would each tokenize the same corpus.
     cache_folder().mkdir(parents=True, exist_ok=True)
@@ -25,7 +25,7 @@ def tokenize(corpus: Corpus, limit: int | None, model: Location, examples: Locat
         if not (examples / INDEX).exists():
             parts = corpus.slices("train", limit=limit)
             numbers = {part.file.name: number for number, part in enumerate(parts)}
-            step = ModelStep("tokenize", partial(_tokenizer, model, numbers, examples))
+            step = ModelStep("tokenize", partial(_tokenizer, model, numbers, examples, gpu), gpu=gpu)
             written = []
             with progress("Tokenizing", len(parts)) as update:
                 for sizes in map_corpus("tokenize", parts, step):
@@ -34,8 +34,10 @@ def tokenize(corpus: Corpus, limit: int | None, model: Location, examples: Locat
             write_index(written, examples)
 
 
-def _tokenizer(model: Location, numbers: Mapping[str, int], folder: Location) -> Work:
+def _tokenizer(model: Location, numbers: Mapping[str, int], folder: Location, gpu: bool) -> Work:
     task = Bundle.open(model).task()
+    if gpu:
+        task.examples_device = "cuda"
 
     def tokenize_file(papers: pa.Table) -> pa.Table:
         number = numbers[papers["path"][0].as_py().rpartition("/")[2]]

@@ -11,7 +11,7 @@ from raysum.api.tokenizing import tokenize
 from raysum.config.loading import Overrides, flatten
 from raysum.config.training import TrainConfig
 from raysum.corpus.store import Corpus
-from raysum.distributed.capacity import require_room, require_shared_run
+from raysum.distributed.capacity import require_room, require_shared_run, uses_gpu
 from raysum.distributed.session import ray_session
 from raysum.distributed.workers import run_workers
 from raysum.errors import RaysumError, UsageError
@@ -106,8 +106,10 @@ def set_up(config: TrainConfig, corpus: Corpus, folder: RunFolder, is_new: bool)
         folder.scratch.remove()
         (folder.location / TRACKING_FILE).remove()
     folder.record(config, corpus.fingerprint)
-    examples = examples_folder(config, corpus, initial_task(config, corpus, locate_model))
-    tokenize(corpus, config.train_papers, folder.initial_model, examples)
+    task = initial_task(config, corpus, locate_model)
+    examples = examples_folder(config, corpus, task)
+    gpu = task.examples_device is not None and uses_gpu(config.device)
+    tokenize(corpus, config.train_papers, folder.initial_model, examples, gpu)
     return examples
 
 

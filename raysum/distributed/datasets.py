@@ -113,6 +113,8 @@ def _actors(step: ModelStep, blocks: int) -> dict[str, Any]:
     from ray.data import ActorPoolStrategy
 
     room = max(room_for({"CPU": 1, **({"GPU": 1} if step.gpu else {})}), 1)
+    # Ray refuses `num_gpus` for a step that takes whole blocks, so such a step asks as each actor starts.
+    gpu: dict[str, Any] = {"num_gpus": 1} if step.batch_size else {"ray_remote_args_fn": lambda: {"num_gpus": 1}}
     return {
         # Ray names the step and its actors after the class.
         "fn": type(step.name, (Worker,), {}),
@@ -122,5 +124,5 @@ def _actors(step: ModelStep, blocks: int) -> dict[str, Any]:
         "compute": ActorPoolStrategy(min_size=1, max_size=room, initial_size=min(blocks, room)),
         # Tasks are never fused into an actor on a GPU, so it leaves the CPUs to them.
         "num_cpus": int(not step.gpu),
-        "num_gpus": int(step.gpu),
+        **(gpu if step.gpu else {}),
     }

@@ -11,7 +11,7 @@ from ray.train.torch import TorchConfig, TorchTrainer, get_device
 
 from raysum.distributed.capacity import worker_resources
 from raysum.distributed.ray_private import TRAIN_SNAPSHOT, waited_for_room
-from raysum.environment import KEEP_FREED_MEMORY, apply_environment
+from raysum.environment import KEEP_FREED_MEMORY, RETURN_FREED_MEMORY, apply_environment
 from raysum.errors import RaysumError
 from raysum.logs import gather_libraries, log
 from raysum.storage.location import Location
@@ -64,6 +64,7 @@ def fit(job: Job, mailbox: Any) -> None:
     on_gpu, is_private = "GPU" in resources, ray.util.get_node_ip_address().startswith("127.")
     filesystem, path = output.resolve()
     storage_path, name = posixpath.split(path) if "/" in path else (path, ".")
+    allocator = RETURN_FREED_MEMORY if config.shards_weights else KEEP_FREED_MEMORY
     run_config = train.RunConfig(
         name=name,
         storage_path=storage_path,
@@ -71,7 +72,7 @@ def fit(job: Job, mailbox: Any) -> None:
         checkpoint_config=train.CheckpointConfig(num_to_keep=config.checkpoint.keep),
         # Left to itself, Ray Train tries for ever to start workers that can't start, and says nothing.
         failure_config=train.FailureConfig(max_failures=config.retries, controller_failure_limit=0),
-        worker_runtime_env={"env_vars": {} if on_gpu or config.shards_weights else KEEP_FREED_MEMORY},
+        worker_runtime_env={"env_vars": {} if on_gpu else allocator},
         callbacks=[_Failures(job, mailbox)],
     )
     failed_starts = 0

@@ -30,6 +30,7 @@ def diverged(symptom: str, step: int) -> RaysumError:
 
 def cause_of(error: BaseException) -> str:
     """What went wrong, from a report in which Ray has wrapped a worker's traceback."""
+    error = getattr(error, "health_check_failure", error)
     lines = [line for line in str(error).splitlines() if re.match(r"[\w.]+(Error|Exception)\b", line)]
     cause = lines[-1] if lines else first_line(error)
     # NCCL's first line is the same for many faults. The reason comes after these words.

@@ -25,6 +25,12 @@ def float32_twins(wrapper: Any) -> dict[Tensor, Tensor]:
     return {half: twin for halves, twins in groups for half, twin in zip(halves, twins, strict=True)}
 
 
+def share_master_weights(wrapper: Any) -> None:
+    """ZeRO 3 updates a float32 copy of its shard of the weights. In a float32 run the shard itself can serve."""
+    for master, shard in zip(wrapper.fp32_partitioned_groups_flat, wrapper.fp16_partitioned_groups_flat, strict=True):
+        master.data = shard.data
+
+
 def link_slots(deepspeed: Any, wrapper: Any) -> None:
     """Link every parameter to its optimizer slots, so that the getters find them.
 

@@ -87,6 +87,8 @@ class DeepSpeedEngine(Engine):
         self.optimizer = private.inner_optimizer(self._wrapper)
         if self._stage == 3:
             self.most_gathered = settings["zero_optimization"]["stage3_max_live_parameters"]
+            if self.precision == "fp32" and config.deepspeed.offload == "none":
+                private.share_master_weights(self._wrapper)
         self._slots_are_linked = self._stage not in (1, 2)
         self._twins = private.float32_twins(self._wrapper) if not self._stage and self.precision != "fp32" else {}
 
