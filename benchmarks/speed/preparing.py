@@ -55,7 +55,10 @@ def _bare_parse(data: bytes) -> None:
 
 
 def _plain_pipeline(data: bytes) -> None:
-    abstract = pubmed_parser.parse_pubmed_xml(io.BytesIO(data))["abstract"]
+    try:
+        abstract = pubmed_parser.parse_pubmed_xml(io.BytesIO(data))["abstract"]
+    except KeyError:
+        return  # It can't read an article that gives no year. Counting that as done only flatters it.
     paragraphs = pubmed_parser.parse_pubmed_paragraph(io.BytesIO(data), all_paragraph=True)
     sentences = [sentence for paragraph in paragraphs for sentence in sentencex.segment("en", paragraph["text"])]
     textbook_oracle(sentences, abstract, SETTINGS.oracle_sentences)

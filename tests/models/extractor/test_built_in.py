@@ -60,6 +60,7 @@ def test_a_users_model_of_that_name_comes_first(model, tmp_path, monkeypatch):
     assert Summarizer.load("builtin").summarize(paper, words=40) != ours
 
 
+@pytest.mark.slow
 def test_it_opens_no_socket_and_imports_no_heavy_library_but_torch(articles):
     code = (
         "import sys; events = []; sys.addaudithook(lambda name, _: name.startswith('socket.') and events.append(name));"

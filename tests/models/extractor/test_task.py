@@ -37,6 +37,7 @@ def test_the_input_is_bertsums():
     assert packed["slots"].tolist() == [[0, 3, 3, 3, 1, 3, 3], [2, 3, 3, 3, 3, 3, 3]]
 
 
+@pytest.mark.slow
 def test_the_last_sentence_of_a_thousand_can_be_picked(encoder):
     task, model = create(encoder, pooling="mean")
     optimizer = torch.optim.Adam(model.parameters(), lr=0.005)

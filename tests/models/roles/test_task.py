@@ -58,6 +58,7 @@ def test_the_recipe_takes_labelled_and_structured_abstracts_and_names_the_rest(a
     assert causes == ["not one label a sentence", "an unknown role", "the abstract has no roles"]
 
 
+@pytest.mark.slow
 def test_it_learns_roles_and_gives_every_body_sentence_one(encoder, tmp_path):
     corpus = build_corpus([write_labelled(tmp_path / "in")], tmp_path / "corpus", recipe="roles")
     torch.manual_seed(0)

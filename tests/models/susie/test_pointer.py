@@ -145,6 +145,7 @@ def test_submodules_are_called_alike_whatever_the_lengths():
 
 
 @pytest.mark.parametrize("architecture", ARCHITECTURES)
+@pytest.mark.slow
 def test_it_learns_to_repeat_its_source(architecture):
     model = build(architecture, hidden=16)
     optimizer = torch.optim.Adam(model.parameters(), lr=0.02)

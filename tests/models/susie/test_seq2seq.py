@@ -94,6 +94,7 @@ def test_every_weight_gets_a_finite_gradient(family, dtype):
     assert all(weight.grad.isfinite().all() for weight in model.parameters() if weight.requires_grad)
 
 
+@pytest.mark.slow
 def test_it_learns_to_answer_each_source(family):
     model = build(family)
     optimizer = torch.optim.Adam(model.parameters(), lr=0.005)

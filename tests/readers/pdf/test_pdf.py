@@ -99,6 +99,7 @@ def test_a_scanned_page_is_named_and_the_rest_is_read(tmp_path):
     assert (paper.body[-1].kind, "page 2 is scanned" in error) == ("conclusion", True)
 
 
+@pytest.mark.slow
 def test_mutated_and_truncated_files(tmp_path):
     generator, data = random.Random(0), pdf(paper_pages(2))
     for _ in range(8):
@@ -106,6 +107,7 @@ def test_mutated_and_truncated_files(tmp_path):
         check(read_file(tmp_path, data[: generator.randrange(len(data))]))
 
 
+@pytest.mark.slow
 def test_words_anywhere_in_any_type_never_trip_the_reader(tmp_path):
     generator = random.Random(0)
     texts = ["Abstract", "1 Introduction", "References", "Figure 1:", "Methods.", "x = y", "•", "[1]", "-", "2.1"]
