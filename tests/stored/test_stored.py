@@ -2,7 +2,8 @@
 
 `v1.tar.xz` holds a corpus of generated papers, a sweep of one extractor trial that was stopped after step 2 of 4, and
 a SUSIE pointer-generator. `v2.tar.xz` holds a corpus with roles, the labeller that gave them, and an extractor with
-features and a word reader. `expected.json` in each records what the release that wrote them did with them.
+features and a word reader. `checkpoint-2.tar.xz` holds a run on that corpus, which two workers stopped after step 2
+of 4. `expected.json` in each records what the release that wrote them did with them.
 
 The checks go through the public interface, so that they hold however the code behind it is arranged.
 """
@@ -102,3 +103,14 @@ def test_the_sweep_resumes_and_ends_with_the_same_weights(_ray, expected, monkey
     assert trial.notices[-1] == "Resuming from step 2."  # A busy machine adds a notice of the wait.
     state = safetensors.numpy.load_file("sweep/trials/000/checkpoints/step-000000004/shard-00000.safetensors")
     assert state["weights/selection_head.weight"][0] == pytest.approx(expected["v1"]["final_head"][0], abs=1e-4)
+
+
+@pytest.mark.slow
+def test_a_checkpoint_in_two_shards_resumes_on_one_worker(_ray, capsys):
+    with tarfile.open(Path(__file__).with_name("checkpoint-2.tar.xz")) as archive:
+        archive.extractall(filter="data")
+    stored = read_json("expected.json")
+    assert raysum.train(stored["config"], ["engine=ddp"]).steps == 4
+    assert "Resuming from step 2." in capsys.readouterr().err
+    weights = safetensors.numpy.load_file("run/model/weights.safetensors")
+    assert weights["selection_head.weight"][0] == pytest.approx(stored["final_head"], abs=1e-4)

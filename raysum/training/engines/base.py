@@ -46,7 +46,7 @@ class Engine(ABC):
         if self.precision == "auto":
             fast = ranks.device.type == "cuda" and torch.cuda.is_bf16_supported(including_emulation=False)
             self.precision = "bf16" if fast else "fp32"
-        self._slots = SLOTS[config.optimizer.name]
+        self.slots = SLOTS[config.optimizer.name]
         self.parameters = {name: p for name, p in model.to(ranks.device).named_parameters() if p.requires_grad}
         # These are noted now, because ZeRO 3 is about to empty the parameters.
         self.shapes = {name: parameter.shape for name, parameter in self.parameters.items()}
@@ -71,7 +71,7 @@ class Engine(ABC):
 
     def keys(self) -> list[Key]:
         # fp16 skips updates until it has found its loss scale, and before the first update the optimizer has no slots.
-        slots = (WEIGHTS, *(self._slots if self.counters().updates else ()))
+        slots = (WEIGHTS, *(self.slots if self.counters().updates else ()))
         return [Key(slot, name) for slot in slots for name in self.parameters]
 
     def is_sharded(self, slot: str) -> bool:
