@@ -1,6 +1,6 @@
 """The Ray Train job that runs the loop. This file imports Ray, so it is imported only inside a `ray_session`."""
 
-import posixpath
+import tempfile
 from typing import Any
 
 import ray
@@ -10,12 +10,12 @@ from ray.train.collective import broadcast_from_rank_zero
 from ray.train.torch import TorchConfig, TorchTrainer, get_device
 
 from raysum.distributed.capacity import worker_resources
-from raysum.distributed.ray_private import TRAIN_SNAPSHOT, waited_for_room
+from raysum.distributed.ray_private import waited_for_room
 from raysum.environment import KEEP_FREED_MEMORY, RETURN_FREED_MEMORY, apply_environment
 from raysum.errors import RaysumError
 from raysum.logs import gather_libraries, log
 from raysum.storage.location import Location
-from raysum.training.events import Hooks, Notice
+from raysum.training.events import Hooks, Notice, WorkersLost
 from raysum.training.failures import cause_of, failure_event
 from raysum.training.job import Job, join_on_one_machine, run_rank
 
@@ -37,11 +37,10 @@ def _train_func(arguments: dict[str, Any]) -> None:
         join_on_one_machine(job, context.get_world_rank(), get_device(), broadcast_from_rank_zero)
 
     def report(place: Location, metrics: dict[str, float]) -> None:
-        # The loop has written the shards inside the run's folder already, so Ray only needs to be told of them.
-        filesystem, path = place.resolve()
-        known = train.get_checkpoint()
-        checkpoint = None if known and known.path == path else train.Checkpoint(path, filesystem)
-        train.report(metrics, checkpoint, checkpoint_upload_mode=train.CheckpointUploadMode.NO_UPLOAD)
+        # Ray's advice for a checkpoint that is stored already is to report a pointer to it.
+        with tempfile.TemporaryDirectory(prefix="raysum-") as folder:
+            (Location.of(folder) / "pointer.json").write_json({"uri": place.uri})
+            train.report(metrics, train.Checkpoint.from_directory(folder) if context.get_world_rank() == 0 else None)
 
     hooks = Hooks(report, asked_to_stop=lambda: ray.get(mailbox.post.remote()))
     run_rank(job, get_device(), lambda post: ray.get(mailbox.post.remote(post)), hooks)
@@ -62,12 +61,11 @@ def fit(job: Job, mailbox: Any) -> None:
     gather_libraries()
     config, output, resources = job.config, Location.of(job.config.output), worker_resources(job.config)
     on_gpu, is_private = "GPU" in resources, ray.util.get_node_ip_address().startswith("127.")
-    filesystem, path = output.resolve()
-    storage_path, name = posixpath.split(path) if "/" in path else (path, ".")
+    filesystem, path = (output / "ray-train").resolve()
     allocator = RETURN_FREED_MEMORY if config.shards_weights else KEEP_FREED_MEMORY
     run_config = train.RunConfig(
-        name=name,
-        storage_path=storage_path,
+        name=output.name or "run",
+        storage_path=path,
         storage_filesystem=filesystem,
         checkpoint_config=train.CheckpointConfig(num_to_keep=config.checkpoint.keep),
         # Left to itself, Ray Train tries for ever to start workers that can't start, and says nothing.
@@ -75,10 +73,8 @@ def fit(job: Job, mailbox: Any) -> None:
         worker_runtime_env={"env_vars": {} if on_gpu else allocator},
         callbacks=[_Failures(job, mailbox)],
     )
-    failed_starts = 0
-    while failed_starts <= config.retries:
-        # The loop finds its own checkpoint. Ray would refuse to start if its old list named one that has been removed.
-        (output / TRAIN_SNAPSHOT).remove()
+    failures = 0
+    while failures <= config.retries:
         try:
             TorchTrainer(
                 _train_func,
@@ -94,6 +90,8 @@ def fit(job: Job, mailbox: Any) -> None:
             log.exception("Ray Train stopped.")
             if ray.get(mailbox.has_outcome.remote()):
                 return
-            failed_starts += not waited_for_room(error)
-            cause = cause_of(error.controller_failure)
-    raise RaysumError(f"the workers can't start: {cause}")
+            if not waited_for_room(error):
+                failures += 1
+                cause = cause_of(error.controller_failure)
+                ray.get(mailbox.post.remote(WorkersLost(f"Ray Train failed: {cause}")))
+    raise RaysumError(f"Ray Train failed {failures} times: {cause}")

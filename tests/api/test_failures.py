@@ -1,11 +1,13 @@
 """One run of the real command lives through each failure in turn, with MLflow down until the last attempt."""
 
+import json
 import os
 import re
 import signal
 import sys
 import urllib.request
 from contextlib import suppress
+from pathlib import Path
 
 import pytest
 import torch
@@ -97,7 +99,7 @@ def test_a_run_survives_its_driver_a_worker_signals_and_mlflow(corpus, pool, tmp
     with started("server", "--port", port, "--workers", 1, *store, command=[sys.executable, "-m", "mlflow"], **quick):
         wait_for(lambda: is_up(url))
         last = raysum_command(*train, env=os.environ | {"MLFLOW_TRACKING_URI": url})
-        assert last.returncode == 0, last.stderr
+        assert (last.returncode, "Ray Train failed" in last.stderr) == (0, False), last.stderr
         client = MlflowClient(url)
         (run,) = client.search_runs([client.get_experiment_by_name("raysum").experiment_id])
         logged = [metric.step for metric in client.get_metric_history(run.info.run_id, "train/loss")]
@@ -106,8 +108,9 @@ def test_a_run_survives_its_driver_a_worker_signals_and_mlflow(corpus, pool, tmp
     assert set(logged) >= set(range(first_break + 10, STEPS + 1, 10))
     assert len(logged) == len(set(logged))
     assert len(list(output.glob("checkpoints/*"))) == 2
-    result = Result.from_path(output)
-    assert (result.checkpoint.path, result.metrics["step"]) == (f"{output}/checkpoints/step-{STEPS:09d}", STEPS)
+    result = Result.from_path(output / "ray-train" / "run")
+    pointer = json.loads(Path(result.checkpoint.path, "pointer.json").read_text())
+    assert (pointer["uri"], result.metrics["step"]) == (f"{output}/checkpoints/step-{STEPS:09d}", STEPS)
     assert result.metrics["val/score"] == run.data.metrics["val/score"]
 
     unbroken = load_training_config(file, [*SETTINGS, f"output={tmp_path / 'unbroken'}"])

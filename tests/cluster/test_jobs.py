@@ -26,8 +26,8 @@ STEPS = 120
 
 
 @pytest.fixture(scope="module")
-def config_file(bucket, encoder, tmp_path_factory):
-    config = extractor_config(bucket.uri("corpus"), bucket.uri("run"), encoder)
+def config_file(bucket, tmp_path_factory):
+    config = extractor_config(bucket.uri("corpus"), bucket.uri("run"))
     config |= {"workers": 2, "engine": "deepspeed", "max_steps": STEPS, "checkpoint": {"every": 10}}
     config["model"]["dropout"] = 0.2
     file = tmp_path_factory.mktemp("config") / "two-nodes.yaml"
