@@ -104,7 +104,7 @@ def test_the_program_is_left_as_it_was_and_its_ray_does_not_phone_home(used):
     assert found["changes"] == {"prepare, train and evaluate": {}}
     for process in (found["worker"], found["daemons"]["gcs_server"], found["daemons"]["raylet"]):
         assert process.items() >= (PRIVATE | {"AWS_EC2_METADATA_DISABLED": "true"}).items()
-    ours = ("Reading", "Writing", "Tokenizing", "Training", "Step", "Scoring")
+    ours = ("Reading", "Writing", "Tokenizing", "MLflow:", "Training", "Waiting", "Step", "Scoring")
     assert [line for line in messages.splitlines() if not line.startswith(ours)] == []
 
 
