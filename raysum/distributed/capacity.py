@@ -69,7 +69,7 @@ def describe_wait(config: TrainConfig) -> str:
 
     free = ray.available_resources()
     room = " and ".join(f"{free.get(name, 0):g} of {total(name)} {name}s" for name in worker_resources(config))
-    return f"Waiting for Ray to start {_describe_workers(config)}; {room} are not yet taken."
+    return f"Waiting for Ray to start {_describe_workers(config)}; {room} are free, besides any that they hold."
 
 
 def _ask_nodes(

@@ -40,6 +40,7 @@ def test_the_demo_prints_scores_a_summary_and_no_library_noise(demo):
     assert "[10.1371/journal." in result.stdout
     assert sum(Corpus.open(folder / "raysum-demo/corpus").counts.values()) == 122
     ours = ("Starting", "Reading", "Writing", "PLOS", "Tokenizing", "Training", "Step", "Scoring", "This", "  raysum")
+    ours += ("MLflow:", "Waiting")
     assert [line for line in result.stderr.splitlines() if not line.startswith(ours)] == []
 
 
